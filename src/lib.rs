@@ -3,3 +3,4 @@
 pub mod diagnostic;
 mod ids;
 pub mod source;
+pub mod syntax;
