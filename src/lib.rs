@@ -1,5 +1,7 @@
 //! Compares two AADL designs and finds the guarantees that the second one loses.
 
+pub mod analysis;
+pub mod design;
 pub mod diagnostic;
 mod ids;
 pub mod source;

@@ -1,0 +1,112 @@
+//! The result of a comparison. Reports render it and decide nothing.
+
+use std::collections::BTreeMap;
+
+use super::Timeline;
+use crate::design::Annotation;
+use crate::diagnostic::Label;
+
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    pub base: String,
+    pub variant: String,
+    /// Findings about data that flows come before those about order alone.
+    pub findings: Vec<Finding>,
+    pub waived: Vec<Waived>,
+    /// Sentences on what was neither proved nor shown.
+    pub undecided: Vec<String>,
+    pub matched_tasks: usize,
+    /// How many guarantees of each kind were compared.
+    pub compared: BTreeMap<Kind, usize>,
+    /// The `InOrder` and `Lossless` promises of the variant.
+    pub claims: Vec<Annotation>,
+    pub assumptions: Vec<String>,
+    pub not_analysed: Vec<String>,
+}
+
+impl Comparison {
+    pub fn verdict(&self) -> Verdict {
+        match (self.findings.is_empty(), self.undecided.is_empty()) {
+            (false, _) => Verdict::Different,
+            (true, false) => Verdict::Undecided,
+            (true, true) => Verdict::Equivalent,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Equivalent,
+    Different,
+    Undecided,
+}
+
+/// In the order in which findings are reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Kind {
+    Missing,
+    Added,
+    Disconnected,
+    Deadlock,
+    Rate,
+    Overrun,
+    Stale,
+    Early,
+    Race,
+    Overflow,
+    Latency,
+    MessageLoss,
+    Loss,
+    LossProbability,
+    CommonCause,
+    Reorder,
+}
+
+/// One guarantee of the base that the variant breaks.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub kind: Kind,
+    /// Instance paths in the base; in the variant for `added`.
+    pub tasks: Vec<String>,
+    /// One or two sentences in an architect's words.
+    pub message: String,
+    /// Where the base gives the guarantee.
+    pub given: Vec<Label>,
+    /// Where the variant loses it. The first is the finding's place in an editor.
+    pub lost: Vec<Label>,
+    /// Absent where the structure alone shows the difference.
+    pub counterexample: Option<Timeline>,
+    pub remedies: Vec<Remedy>,
+    /// Findings with the same cause are shown together, under these words.
+    pub cause: String,
+    /// The combinations of modes in which it appears; empty if the designs have none.
+    pub modes: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Remedy {
+    /// Promises more of the implementation. All the annotations are needed together.
+    Strengthen(Vec<Proposal>),
+    /// Accepts the difference.
+    Tolerate(Vec<Proposal>),
+    /// A change that no annotation can make, in words.
+    Redesign(String),
+}
+
+/// `Chaotic::<property> => <value> applies to <path>;` in the properties of the variant's root.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Proposal {
+    pub property: &'static str,
+    pub value: String,
+    /// Empty for the root itself.
+    pub path: String,
+}
+
+/// A finding that there would be without any tolerance.
+#[derive(Clone, Debug)]
+pub struct Waived {
+    pub kind: Kind,
+    pub tasks: Vec<String>,
+    pub message: String,
+    pub by: Vec<Annotation>,
+}

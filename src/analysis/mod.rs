@@ -1,0 +1,12 @@
+//! Compares two designs.
+
+pub mod behaviour;
+mod finding;
+mod options;
+mod pair;
+mod timeline;
+
+pub use finding::*;
+pub use options::{Engine, Options};
+pub use pair::Pair;
+pub use timeline::*;
