@@ -86,6 +86,8 @@ pub struct Classifier {
     /// `impl` in `T.impl`; present exactly in implementations.
     pub implementation: Option<Ident>,
     pub extends: Option<Box<ClassifierRef>>,
+    /// The prototype bindings of an implementation that extends nothing.
+    pub bindings: List<PrototypeBinding>,
     pub inverse_of: Option<Box<ClassifierRef>>,
     pub prototypes: List<Prototype>,
     /// In an implementation: internal and processor features, and v1's `refines type`.

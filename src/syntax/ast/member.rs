@@ -125,7 +125,7 @@ pub struct Subcomponent {
     pub span: Span,
 }
 
-/// One entry of `in modes (…)`: a mode or a named transition.
+/// One entry of `in modes (…)`: a mode, a named transition, or the word `none`.
 #[derive(Clone, Debug)]
 pub struct ModeRef {
     pub name: Ident,
