@@ -4,6 +4,7 @@ pub mod behaviour;
 mod finding;
 mod options;
 mod pair;
+pub mod sat;
 mod timeline;
 
 pub use finding::*;

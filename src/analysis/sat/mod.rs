@@ -1,0 +1,9 @@
+//! Formulas over ticks, lowered to clauses. Only this layer knows the solver.
+
+mod formula;
+mod relation;
+mod solver;
+
+pub use formula::{Formula, Lit};
+pub use relation::Relation;
+pub use solver::{Answer, Model};
