@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::Timeline;
+use super::{Timeline, codes};
 use crate::design::Annotation;
-use crate::diagnostic::Label;
+use crate::diagnostic::{Code, Label};
 
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
@@ -60,6 +60,35 @@ pub enum Kind {
     LossProbability,
     CommonCause,
     Reorder,
+}
+
+impl Kind {
+    /// The name in reports, such as `message-loss`.
+    pub fn name(self) -> &'static str {
+        self.code().name
+    }
+
+    /// What `explain` says about it.
+    pub fn code(self) -> &'static Code {
+        match self {
+            Self::Missing => codes::MISSING,
+            Self::Added => codes::ADDED,
+            Self::Disconnected => codes::DISCONNECTED,
+            Self::Deadlock => codes::DEADLOCK,
+            Self::Rate => codes::RATE,
+            Self::Overrun => codes::OVERRUN,
+            Self::Stale => codes::STALE,
+            Self::Early => codes::EARLY,
+            Self::Race => codes::RACE,
+            Self::Overflow => codes::OVERFLOW,
+            Self::Latency => codes::LATENCY,
+            Self::MessageLoss => codes::MESSAGE_LOSS,
+            Self::Loss => codes::LOSS,
+            Self::LossProbability => codes::LOSS_PROBABILITY,
+            Self::CommonCause => codes::COMMON_CAUSE,
+            Self::Reorder => codes::REORDER,
+        }
+    }
 }
 
 /// One guarantee of the base that the variant breaks.

@@ -1,6 +1,7 @@
 //! Compares two designs.
 
 pub mod behaviour;
+pub mod codes;
 mod finding;
 mod options;
 mod pair;
