@@ -4,5 +4,7 @@ pub mod analysis;
 pub mod design;
 pub mod diagnostic;
 mod ids;
+pub mod instance;
+pub mod names;
 pub mod source;
 pub mod syntax;

@@ -1,0 +1,3 @@
+//! The diagnostics of this module.
+
+crate::diagnostic::codes! {}
