@@ -12,6 +12,31 @@ pub(super) fn integer(text: &str) -> Option<Number> {
         return Some(Number::Integer(plain.into()));
     }
     let text = without_underscores(text);
+    let (base, digits, exponent) = parts(&text)?;
+    let scale = i128::from(base).checked_pow(exponent.unsigned_abs());
+    let exact =
+        i128::from_str_radix(digits, base).ok().and_then(|digits| digits.checked_mul(scale?));
+    exact.filter(|&value| value <= LARGEST_INTEGER).map(Number::Integer).or_else(|| real(&text))
+}
+
+/// Reads `1.5e-3` or `16#F.8#e1`.
+pub(super) fn real(text: &str) -> Option<Number> {
+    let text = without_underscores(text);
+    if !text.contains('#') {
+        return finite(text.parse().ok()?);
+    }
+    let (base, digits, exponent) = parts(&text)?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let radix = f64::from(base);
+    let value = |digit: char| digit.to_digit(base).map(f64::from);
+    let whole = whole.chars().try_fold(0.0, |sum, digit| Some(sum * radix + value(digit)?))?;
+    let fraction =
+        fraction.chars().try_rfold(0.0, |sum, digit| Some((sum + value(digit)?) / radix))?;
+    finite((whole + fraction) * radix.powi(exponent))
+}
+
+/// The base, the digits and the exponent.
+fn parts(text: &str) -> Option<(u32, &str, i32)> {
     let (base, digits, exponent) = match text.split_once('#') {
         Some((base, rest)) => {
             let (digits, exponent) = rest.split_once('#')?;
@@ -22,21 +47,7 @@ pub(super) fn integer(text: &str) -> Option<Number> {
             (10, digits, exponent)
         }
     };
-    let exponent: u16 = exponent.get(1..).map_or(Some(0), |digits| digits.parse().ok())?;
-    let exact = i128::from_str_radix(digits, base)
-        .ok()
-        .and_then(|digits| digits.checked_mul(i128::from(base).checked_pow(exponent.into())?))
-        .filter(|&value| value <= LARGEST_INTEGER);
-    exact.map(Number::Integer).or_else(|| {
-        let mantissa = digits.chars().try_fold(0.0, |value, digit| {
-            Some(value * f64::from(base) + f64::from(digit.to_digit(base)?))
-        })?;
-        finite(mantissa * f64::from(base).powi(exponent.into()))
-    })
-}
-
-pub(super) fn real(text: &str) -> Option<Number> {
-    finite(without_underscores(text).parse().ok()?)
+    Some((base, digits, exponent.get(1..).map_or(Some(0), |digits| digits.parse().ok())?))
 }
 
 fn finite(value: f64) -> Option<Number> {

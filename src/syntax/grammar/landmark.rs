@@ -124,7 +124,7 @@ impl State<'_> {
 
     pub fn starts_package_or_set(&self, at: usize) -> bool {
         match self.kind(at) {
-            T::Package => self.kind(at + 1).can_name(),
+            T::Package => self.kind(at + 1).can_name() || self.kind(at + 1) == T::Public,
             T::Property => self.kind(at + 1) == T::Set,
             kind => kind == T::EndOfFile,
         }
@@ -148,11 +148,24 @@ impl State<'_> {
 
     /// Whether the `end` here names the current package and is the last thing in it.
     pub fn ends_package(&self, at: usize) -> bool {
+        self.names_package(at) && self.is_last_end(at)
+    }
+
+    /// Whether an `end` here is followed by the first part of the current package's name.
+    pub fn names_package(&self, at: usize) -> bool {
         let first_part = self.package.as_str().split("::").next().unwrap_or_default();
-        let length = 1 + 2 * self.package.as_str().matches("::").count();
         self.kind(at) == T::End
+            && self.kind(at + 1).can_name()
             && self.text(self.span(at + 1)).eq_ignore_ascii_case(first_part)
-            && (1..=2).any(|gap| self.starts_package_or_set(at + length + gap))
+    }
+
+    /// Whether an `end` here has only a package, a property set or nothing after it.
+    pub fn is_last_end(&self, at: usize) -> bool {
+        let in_name = |at: &usize| self.kind(*at).can_name() || self.kind(*at) == T::DoubleColon;
+        self.kind(at) == T::End && {
+            let after = at + 1 + (at + 1..).take_while(in_name).count();
+            self.starts_package_or_set(after + usize::from(self.kind(after) == T::Semicolon))
+        }
     }
 
     /// `name :`
@@ -201,7 +214,8 @@ impl State<'_> {
         if self.scope == Scope::Package {
             let keyword =
                 matches!(self.kind(at), T::With | T::Renames) || self.leaves_classifier(at);
-            return self.ends_package(at) || apart && keyword;
+            return self.ends_package(at)
+                || apart && (keyword || self.is_last_end(at) && !self.package.is(""));
         }
         self.starts_end(at)
             || self.kind(at) == T::CloseBrace && self.scope.is_braced()

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use super::property::property_block;
-use super::recovery::closing_brace;
+use super::recovery::{closing_brace, report_missing};
 use super::reference::*;
 use crate::diagnostic::Diagnostic;
 use crate::syntax::codes;
@@ -87,7 +87,7 @@ pub fn call_sequence(input: &mut Input) -> Parsed<CallSequence> {
     let name = custom(defining_name).then_ignore(flag(T::Colon)).map(Some);
     let name = when(|input| input.ahead(0) == T::OpenBrace).to(None).or(name);
     let calls = members(Scope::Call, custom(call))
-        .delimited_by(expect(T::OpenBrace), custom(closing_brace));
+        .delimited_by(custom(opening_brace), custom(closing_brace));
     let parts = group((name, calls, custom(property_block), custom(in_modes)));
     let sequence = input.parse(parts.then_ignore(custom(terminator)).map_with(
         |(name, calls, properties, in_modes), extra| CallSequence {
@@ -100,6 +100,15 @@ pub fn call_sequence(input: &mut Input) -> Parsed<CallSequence> {
     ))?;
     warn_if_nameless(input, sequence.name.as_ref(), sequence.span);
     Ok(sequence)
+}
+
+/// Without its `{`, a sequence is still read if a call comes next.
+fn opening_brace(input: &mut Input) -> Parsed<()> {
+    if (input.ahead(1), input.ahead(2)) != (T::Colon, T::Subprogram) {
+        return input.parse(expect(T::OpenBrace));
+    }
+    report_missing(input, Expected::Token(T::OpenBrace));
+    Ok(())
 }
 
 fn call(input: &mut Input) -> Parsed<Call> {
@@ -141,6 +150,9 @@ pub fn mode_member(input: &mut Input) -> Parsed<ModeMember> {
 }
 
 fn mode(input: &mut Input) -> Parsed<Mode> {
+    if input.ahead(2) == T::Refined {
+        input.only_in(Dialect::V1, "refining a mode");
+    }
     let initial = flag(T::Initial).then_ignore(expect(T::Mode));
     let parts = group((custom(label), initial, custom(property_block)));
     input.parse(parts.then_ignore(custom(terminator)).map_with(

@@ -10,6 +10,7 @@ mod connection;
 mod feature;
 mod landmark;
 mod member;
+mod message;
 mod package;
 mod primitive;
 mod property;

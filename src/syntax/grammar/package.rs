@@ -6,7 +6,7 @@ use super::member::annex;
 use super::prelude::*;
 use super::property::association;
 use super::property_set::property_set;
-use super::recovery::{recovering, report_once};
+use super::recovery::{recovering, report_missing, report_once};
 use super::reference::{category, classifier_name, package_name};
 
 pub fn file(input: &mut Input) -> Parsed<File> {
@@ -15,7 +15,7 @@ pub fn file(input: &mut Input) -> Parsed<File> {
     loop {
         match input.ahead(0) {
             T::EndOfFile => break,
-            T::Package => file.packages.extend(input.parse(recovering(custom(package)))?),
+            T::Package => file.packages.push(package(input)?),
             T::Property => {
                 file.property_sets.extend(input.parse(recovering(custom(property_set)))?)
             }
@@ -38,12 +38,16 @@ pub fn file(input: &mut Input) -> Parsed<File> {
 
 fn package(input: &mut Input) -> Parsed<Package> {
     let start = input.position();
-    let name = input.parse(token(T::Package).ignore_then(custom(package_name)))?;
+    input.skip();
+    let name = unit_name(input);
     input.state().package = name.name.clone();
     let mut package = Package::default();
     if !matches!(input.ahead(0), T::Public | T::Private) {
-        let message = format_args!("package `{name}` starts with neither `public` nor `private`");
-        input.state().tolerate(name.span, message, "write `public` after its name");
+        if !name.is("") {
+            let message =
+                format_args!("package `{name}` starts with neither `public` nor `private`");
+            input.state().tolerate(name.span, message, "write `public` after its name");
+        }
         let keyword = Span { start: name.span.end, ..name.span };
         package.sections.push(Section { keyword, ..Section::default() });
     }
@@ -58,8 +62,12 @@ fn package(input: &mut Input) -> Parsed<Package> {
             }
             (T::Properties, _) => {
                 list(input, 1, Scope::Association, association, &mut package.properties)?;
+                if input.ahead(0) == T::Private {
+                    input.only_in(Dialect::V1, "a private part after package properties");
+                }
             }
-            (_, Some(section)) if !state.starts_end(at) && !state.starts_package_or_set(at) => {
+            (T::End, _) if state.names_package(at) || state.is_last_end(at) => break,
+            (_, Some(section)) if !state.starts_package_or_set(at) => {
                 declaration(input, section, "a classifier such as `thread T`, `with` or `end`")?;
             }
             _ => break,
@@ -68,6 +76,24 @@ fn package(input: &mut Input) -> Parsed<Package> {
     input.state().package = Name::default();
     closing(input, &name, None);
     Ok(Package { name: Some(name), span: input.span_after(start), ..package })
+}
+
+/// The name of a package or a property set. If it is broken it is reported and left empty, since
+/// the declarations below are still worth reading.
+pub fn unit_name(input: &mut Input) -> Ident {
+    let start = input.position();
+    let state = input.state();
+    let is_next_line =
+        state.starts_line(start) && (state.is_label(start) || state.kind(start) == T::With);
+    if !is_next_line && let Ok(Some(name)) = input.parse(custom(package_name).or_not()) {
+        return name;
+    }
+    while input.ahead(0).can_name() && input.ahead(1) == T::DoubleColon {
+        input.advance(2);
+    }
+    input.state().failure = None;
+    report_missing(input, Expected::Name);
+    Ident { name: Name::default(), span: input.span_after(start - 1) }
 }
 
 /// Adds the next declaration to `section`, or reports that `wanted` is missing.
@@ -146,8 +172,17 @@ pub fn closing(input: &mut Input, name: &Ident, implementation: Option<&Ident>) 
             syntax_error(state.span(start - 1), message).with_related(name.span, "it starts here");
         report_once(state, start, error);
     } else {
-        let written = custom(classifier_name).delimited_by(token(T::End), custom(terminator));
+        let semicolon = custom(|input: &mut Input| {
+            let at = input.position();
+            if input.state().starts_line(at) && input.ahead(0) != T::Semicolon {
+                report_missing(input, Expected::Token(T::Semicolon));
+                return Ok(());
+            }
+            input.parse(expect(T::Semicolon))
+        });
+        let written = custom(classifier_name).delimited_by(token(T::End), semicolon);
         if let Ok(Some(written)) = input.parse(recovering(written))
+            && !name.is("")
             && !written.to_string().eq_ignore_ascii_case(&full_name())
         {
             let name = full_name();

@@ -29,10 +29,8 @@ fn braced_associations(input: &mut Input) -> Parsed<List<PropertyAssociation>> {
 pub fn association(input: &mut Input) -> Parsed<PropertyAssociation> {
     let operator = token(T::Append).to(true).or(expect(T::Assign).to(false));
     // v1 marks the values of access properties with `access`.
-    let constant = flag(T::Constant).then_ignore(flag(T::Access));
-    let modal_value = custom(value)
-        .then(custom(in_modes))
-        .map(|(value, in_modes)| ModalValue { value, in_modes });
+    let access = only_in(Dialect::V1, "`access` before a value").then(token(T::Access));
+    let constant = flag(T::Constant).then_ignore(starting_with(T::Access, access));
     let applies_to = token(T::Applies)
         .then(expect(T::To))
         .ignore_then(separated(custom(contained_path), T::Comma));
@@ -43,7 +41,7 @@ pub fn association(input: &mut Input) -> Parsed<PropertyAssociation> {
         custom(property_name),
         operator,
         constant,
-        custom(parenthesised_modal_values).or(separated(modal_value, T::Comma)),
+        custom(parenthesised_modal_values).or(separated(custom(modal_value), T::Comma)),
         starting_with(T::Applies, applies_to),
         in_binding.or_not(),
     )))?;
@@ -63,6 +61,14 @@ pub fn association(input: &mut Input) -> Parsed<PropertyAssociation> {
     terminator(input)?;
     let (in_binding, span) = (in_binding.unwrap_or_default(), input.span_after(start));
     Ok(PropertyAssociation { property, append, constant, values, applies_to, in_binding, span })
+}
+
+fn modal_value(input: &mut Input) -> Parsed<ModalValue> {
+    input.parse(
+        custom(value)
+            .then(custom(in_modes))
+            .map(|(value, in_modes)| ModalValue { value, in_modes }),
+    )
 }
 
 fn in_binding(input: &mut Input) -> Parsed<List<ClassifierRef>> {
@@ -86,10 +92,7 @@ fn parenthesised_modal_values(input: &mut Input) -> Parsed<List<ModalValue>> {
         }
         false
     };
-    let modal_value = custom(value)
-        .then(custom(in_modes))
-        .map(|(value, in_modes)| ModalValue { value, in_modes });
-    input.parse(when(is_modal).ignore_then(tuple_of(modal_value)))
+    input.parse(when(is_modal).ignore_then(tuple_of(custom(modal_value))))
 }
 
 pub fn value(input: &mut Input) -> Parsed<Value> {

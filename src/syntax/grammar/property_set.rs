@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::member::annex;
-use super::package::{closing, with};
+use super::package::{closing, unit_name, with};
 use super::prelude::*;
 use super::property::{number, range_from, term, value};
 use super::recovery::{recovering, report_missing, within};
@@ -11,8 +11,8 @@ use super::reference::{classifier_name, property_name};
 
 pub fn property_set(input: &mut Input) -> Parsed<PropertySet> {
     let (start, errors) = (input.position(), input.state().error_count);
-    let name =
-        input.parse(token(T::Property).then(expect(T::Set)).ignore_then(custom(defining_name)))?;
+    input.parse(token(T::Property).then(expect(T::Set)))?;
+    let name = unit_name(input);
     if !input.eat(T::Is) {
         report_missing(input, Expected::Token(T::Is));
     }
@@ -65,13 +65,19 @@ fn declaration(input: &mut Input) -> Parsed<PropertyDeclaration> {
 }
 
 fn definition(input: &mut Input) -> Parsed<(PropertyType, DeclarationKind)> {
-    // v1 marks the properties of access features with `access`.
-    let inherit = flag(T::Access).ignore_then(flag(T::Inherit));
+    if input.ahead(0) == T::Access {
+        input.only_in(Dialect::V1, "an `access` property");
+    }
+    let (of_access, inherit) = (input.eat(T::Access), flag(T::Inherit));
     let default = starting_with(T::Assign, token(T::Assign).ignore_then(custom(value)).map(Some));
     let applies = token(T::Applies).or(otherwise("`applies to (…)`")).then(expect(T::To));
     let parts =
         group((inherit, custom(property_type), default, applies.ignore_then(custom(owners))));
-    input.parse(parts.map(|(inherit, ty, default, applies_to)| {
+    input.parse(parts.map(|(inherit, ty, default, mut applies_to)| {
+        // `access … applies to (bus)` is v2's `applies to (bus access)`.
+        for owner in applies_to.iter_mut().filter(|owner| of_access && !owner.words.is("all")) {
+            owner.words = Name::new(&format!("{} access", owner.words));
+        }
         (ty, DeclarationKind::Property { inherit, default, applies_to })
     }))
 }
@@ -134,7 +140,9 @@ fn number_type(input: &mut Input) -> Parsed<TypeKind> {
             .ignore_then(custom(units)),
         token(T::Units).ignore_then(custom(named)),
         // v1's constants name their units with no keyword.
-        when(move |_| is_named && !has_range).ignore_then(custom(named)),
+        when(move |_| is_named && !has_range)
+            .then(only_in(Dialect::V1, "a unit type without `units`"))
+            .ignore_then(custom(named)),
     ));
     let units = units.map_with(|kind, extra| Box::new(PropertyType { kind, span: span(extra) }));
     Ok(TypeKind::Number { real, range, units: input.parse(units.or_not())? })
@@ -170,6 +178,9 @@ fn owner(input: &mut Input) -> Parsed<Owner> {
         input.parse(group((annex.or_not(), words, classifier.or_not())))?;
     if words.is_empty() && classifier.is_none() {
         return input.fail(Expected::Phrase("a kind of element such as `thread`"));
+    }
+    if !words.is_empty() && classifier.is_some() {
+        input.only_in(Dialect::V1, "a category before a classifier");
     }
     let words = match &words[..] {
         [only] => only.name.clone(),

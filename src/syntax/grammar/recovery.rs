@@ -1,19 +1,21 @@
-//! Reports a failure in words, and finds the place from which to go on.
+//! Reports a failure, and finds the place from which to go on.
 
 use chumsky::Parser;
 use chumsky::primitive::{custom, empty};
 use chumsky::recovery::via_parser;
 
 use super::landmark::Scope;
+use super::message::describe;
 use super::primitive::*;
 use super::state::{Expected, Failure, State};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::List;
 use crate::syntax::token::Kind as T;
-use crate::syntax::{MAX_NESTING, codes};
 
 /// How many tokens ahead recovery looks for a closing bracket.
 const BRACKET_REACH: usize = 2048;
+/// The same for the end of a record, which it looks for at every field.
+const RECORD_REACH: usize = 64;
 
 /// The declarations of one list. One that is broken is reported and left out.
 pub fn members<'t, O>(scope: Scope, member: impl Rule<'t, O>) -> impl Rule<'t, List<O>> {
@@ -97,7 +99,7 @@ pub fn report_once(state: &mut State, at: usize, error: Diagnostic) {
 
 /// Reports why the declaration that starts here failed, and skips it.
 #[cold]
-pub fn skip_broken(input: &mut Input) -> Parsed<()> {
+fn skip_broken(input: &mut Input) -> Parsed<()> {
     let start = input.position();
     let state = input.state();
     let incomplete = |at, state: &State| Failure {
@@ -139,9 +141,21 @@ fn resumption(state: &State, start: usize, failed_at: usize) -> usize {
     let listed = !matches!(state.scope, Scope::Package | Scope::Classifier);
     let mut balanced = true;
     let mut at = start;
-    while at < state.token_count() && (at == start || !state.is_fresh_start(at)) {
+    while at < state.token_count() {
+        // The fields of a record look like property associations.
+        let is_field = || {
+            state.is_association(at)
+                && (!balanced && !state.starts_line(at) || in_record(state, at))
+        };
+        if at > start && state.is_fresh_start(at) && !is_field() {
+            break;
+        }
         let closer = match state.kind(at) {
-            T::Semicolon if listed && balanced && at >= failed_at => return at + 1,
+            T::Semicolon
+                if listed && balanced && at >= failed_at && !is_leftover(state, at + 1) =>
+            {
+                return at + 1;
+            }
             T::OpenBrace => Some(T::CloseBrace),
             T::OpenParen => Some(T::CloseParen),
             T::OpenBracket => Some(T::CloseBracket),
@@ -156,6 +170,19 @@ fn resumption(state: &State, start: usize, failed_at: usize) -> usize {
         at += 1;
     }
     at
+}
+
+/// Whether this is the rest of a block, list or record whose opening bracket is missing.
+fn is_leftover(state: &State, at: usize) -> bool {
+    state.is_association(at)
+        || matches!(state.kind(at), T::CloseBrace | T::CloseBracket | T::CloseParen)
+}
+
+/// Whether a `]` follows before any `[`, and before the list ends.
+fn in_record(state: &State, at: usize) -> bool {
+    let rest = (at..at + RECORD_REACH).take_while(|&at| !state.ends_list(at));
+    let mut kinds = rest.map(|at| state.kind(at));
+    kinds.find(|kind| matches!(kind, T::OpenBracket | T::CloseBracket)) == Some(T::CloseBracket)
 }
 
 fn closing_bracket(state: &State, open: usize, closer: T) -> Option<usize> {
@@ -173,53 +200,4 @@ fn misspelt_heading(state: &State, at: usize) -> Option<&'static str> {
     ["features", "subcomponents", "connections", "properties"].into_iter().find(|heading| {
         word.len().abs_diff(heading.len()) <= 2 && strsim::osa_distance(&word, heading) <= 2
     })
-}
-
-/// `cut_short` says that the token at the failure is sound, and something is missing before it.
-fn describe(state: &State, Failure { at, expected }: Failure, cut_short: bool) -> Diagnostic {
-    let span = state.span(at);
-    let error = |message: String| syntax_error(span, message);
-    let opening = |length| Some(crate::source::Span { end: span.start + length, ..span });
-    let found = match state.kind(at) {
-        T::UnclosedString => return error("this string has no closing quote".into()),
-        T::UnclosedAnnex => {
-            return Diagnostic {
-                span: opening(3),
-                ..error("this annex has no closing `**}`".into())
-            };
-        }
-        T::Invalid => {
-            let character = state.text(span).chars().next().unwrap_or_default();
-            return if character.is_ascii_graphic() {
-                error(format!("unexpected character `{character}`"))
-            } else {
-                error(format!("unexpected character U+{:04X}", u32::from(character)))
-                    .with_help("outside comments and strings, write only printable ASCII")
-            };
-        }
-        T::EndOfFile => "the end of the file".to_owned(),
-        T::String => "a string".to_owned(),
-        T::AnnexText => "annex text".to_owned(),
-        _ => format!("`{:.40}`", state.text(span)),
-    };
-    let wanted = match expected {
-        Expected::Token(kind) => format!("`{}`", kind.spelling()),
-        Expected::Name => "a name".to_owned(),
-        Expected::Phrase(phrase) => phrase.to_owned(),
-        Expected::Terminator => format!("`;` after this {}", state.scope.noun()),
-        Expected::LessNesting => {
-            let message = format!("this is nested more than {MAX_NESTING} levels deep");
-            return Diagnostic::error(codes::LIMIT, span, message);
-        }
-    };
-    if cut_short && state.starts_line(at) {
-        let ending = if at < state.token_count() { "" } else { ", but the file ends" };
-        let message = format!("expected {wanted}{ending}");
-        return syntax_error(state.span(at - 1), message);
-    }
-    let error = error(format!("expected {wanted}, found {found}"));
-    if expected == Expected::Name && state.kind(at).is_reserved() {
-        return error.with_help(format!("{found} is a reserved word, so it cannot be a name"));
-    }
-    error
 }
