@@ -34,6 +34,7 @@ pub struct File {
 #[derive(Clone, Debug, Default)]
 pub struct Package {
     /// The whole name, such as `A::B`. `None` holds what a v1 file declares outside any package.
+    /// The name is empty if it is missing, which is a syntax error.
     pub name: Option<Ident>,
     pub sections: Vec<Section>,
     pub properties: List<PropertyAssociation>,

@@ -153,10 +153,10 @@ impl State<'_> {
 
     /// Whether an `end` here is followed by the first part of the current package's name.
     pub fn names_package(&self, at: usize) -> bool {
-        let first_part = self.package.as_str().split("::").next().unwrap_or_default();
+        let first_part = || self.package.as_str().split("::").next().unwrap_or_default();
         self.kind(at) == T::End
             && self.kind(at + 1).can_name()
-            && self.text(self.span(at + 1)).eq_ignore_ascii_case(first_part)
+            && self.text(self.span(at + 1)).eq_ignore_ascii_case(first_part())
     }
 
     /// Whether an `end` here has only a package, a property set or nothing after it.

@@ -110,7 +110,7 @@ fn skip_broken(input: &mut Input) -> Parsed<()> {
         }),
     };
     let failure = state.failure.take().filter(|failure| failure.at >= start);
-    let failure = failure.unwrap_or(incomplete(start, state));
+    let failure = failure.unwrap_or_else(|| incomplete(start, state));
     let misspelt = misspelt_heading(state, start);
     let scope = state.scope;
     if misspelt.is_some() {
@@ -129,7 +129,7 @@ fn skip_broken(input: &mut Input) -> Parsed<()> {
         None if failure.at > resume => describe(state, incomplete(resume, state), true),
         None => describe(state, failure, failure.at > start && failure.at == resume),
     };
-    report_once(state, failure.at.max(start + 1).min(resume), error);
+    state.report(error);
     state.resumed_at = Some(resume);
     let resume = if state.has_given_up() { state.token_count() } else { resume };
     input.advance(resume - start);

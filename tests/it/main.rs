@@ -1,0 +1,3 @@
+//! The integration tests, as one binary with a module for each topic.
+
+mod syntax;
