@@ -97,7 +97,9 @@ pub struct Thread {
     pub element: Element,
     /// The qualified name of its component type, in lower case.
     pub classifier: String,
-    /// Empty for a thread that only serves calls.
+    /// It is a process, system or abstract component that counts as a thread.
+    pub stands_in: bool,
+    /// Empty for a thread that only serves calls. A clock runs only the first.
     pub bodies: SmallVec<[BodyId; 1]>,
     pub protocol: Protocol,
     /// Never zero.
