@@ -9,9 +9,9 @@ use varisat::{CnfFormula, ExtendFormula, ProofFormat, Solver};
 use super::Lit;
 use crate::analysis::Options;
 
-/// The search for one answer ends once its learnt clauses fill this many bytes. Unlike a clock,
+/// The search for one answer ends once its proof fills this many bytes. Unlike a clock,
 /// this gives the same result on every run.
-const MAX_PROOF_BYTES: usize = 8 << 20;
+const MAX_PROOF_BYTES: usize = 24 << 20;
 
 pub enum Answer {
     Model(Model),
@@ -39,7 +39,7 @@ impl Session {
     pub fn new(options: &Options) -> Self {
         let (mut solver, spent) = (Solver::new(), Rc::default());
         let meter = Meter { spent: Rc::clone(&spent), options: options.clone() };
-        solver.write_proof(meter, ProofFormat::BinaryDrat);
+        solver.write_proof(meter, ProofFormat::Varisat);
         Self { solver, loaded: 0, spent }
     }
 
