@@ -1,0 +1,97 @@
+//! `check`
+
+use clap::{Args, ValueEnum};
+
+use super::input::Comparing;
+use super::output::{Output, with_spinner};
+use super::{Outcome, Status};
+use crate::analysis::Verdict;
+use crate::diagnostic::Diagnostic;
+use crate::project::Checked;
+use crate::report::Report;
+use crate::report::json::{self, CheckOutput};
+
+const EXAMPLES: &str = "\
+Examples:
+  aadl-equiv check models --base Car.single --variant Car.split
+  aadl-equiv check models --base Car.single --variant Car.two --variant Car.four
+  aadl-equiv check models --base-rev main --variant Car.split --format sarif
+  aadl-equiv check models --format html --output report.html";
+
+/// Compare a variant with its base
+///
+/// Finds executions of the variant that the base forbids. With no roots it checks every pair that
+/// `Chaotic::Base` declares, and failing that it lists the likely roots.
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    #[command(flatten)]
+    comparing: Comparing,
+    /// The form of the report
+    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
+    format: Format,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+impl Check {
+    pub fn run(self) -> Outcome {
+        let options = self.comparing.options();
+        let (mut loaded, mut checked) = with_spinner("comparing", || {
+            let loaded = self.comparing.load();
+            let checked = match loaded.is_complete() {
+                true => loaded.project.check(&self.comparing.roots(), &options),
+                false => Checked::default(),
+            };
+            (loaded, checked)
+        });
+        loaded.add(checked.diagnostics.drain(..));
+        let base_origin = self.comparing.base_origin();
+        let report = Report {
+            sources: loaded.project.sources(),
+            comparisons: &checked.comparisons,
+            diagnostics: &loaded.diagnostics,
+            base_origin: base_origin.as_deref(),
+        };
+        self.print(report)?;
+        let status = status(report);
+        std::mem::forget(checked);
+        Ok(status)
+    }
+
+    fn print(&self, report: Report) -> Result<(), Box<Diagnostic>> {
+        let Report { sources, comparisons, diagnostics, .. } = report;
+        let (errors, warnings) =
+            diagnostics.split_at(diagnostics.partition_point(Diagnostic::is_error));
+        match self.format {
+            Format::Json => {
+                return self.output.write(|out| json::write(out, &CheckOutput::new(report)));
+            }
+            Format::Human => self.output.page(|page| {
+                if !comparisons.is_empty() {
+                    page.comparisons(report);
+                    page.asides(sources, &warnings.iter().collect::<Vec<_>>());
+                }
+            })?,
+        }
+        self.output.complain(sources, if comparisons.is_empty() { diagnostics } else { errors });
+        Ok(())
+    }
+}
+
+fn status(report: Report) -> Status {
+    let verdicts = report.comparisons.iter().map(|comparison| match comparison.verdict() {
+        Verdict::Equivalent => Status::Success,
+        Verdict::Undecided => Status::Undecided,
+        Verdict::Different => Status::Different,
+    });
+    let is_sound = !report.diagnostics.iter().any(Diagnostic::is_error);
+    verdicts.max().filter(|_| is_sound).unwrap_or(Status::BadInput)
+}

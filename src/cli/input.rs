@@ -1,0 +1,125 @@
+//! The arguments that say which files to read and which designs to compare.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::{Args, ValueEnum, ValueHint};
+use itertools::Itertools;
+
+use crate::analysis::{self, Options};
+use crate::diagnostic::Diagnostic;
+use crate::project::{Project, Roots, disk, git};
+
+#[derive(Args)]
+pub struct Paths {
+    /// Files, or folders to search for .aadl and .aadl2 files [default: the current folder]
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    paths: Vec<PathBuf>,
+}
+
+/// The arguments of every command that compares designs.
+#[derive(Args)]
+pub struct Comparing {
+    #[command(flatten)]
+    paths: Paths,
+    /// The design that is known to work, as Package::Type.Impl; a unique name needs no package
+    #[arg(long, value_name = "ROOT")]
+    base: Option<String>,
+    /// The changed design; may be repeated
+    #[arg(long = "variant", value_name = "ROOT")]
+    variants: Vec<String>,
+    /// Read the base from these files alone, by default under the variant's name; may be repeated
+    #[arg(long = "base-path", value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    base_paths: Vec<PathBuf>,
+    /// Read the base from this git revision, by default under the variant's name
+    #[arg(long, value_name = "REV")]
+    base_rev: Option<String>,
+    /// How questions are decided; the findings are the same
+    #[arg(long, value_enum, default_value_t)]
+    engine: Engine,
+    /// Report what is not decided after this time as undecided
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Engine {
+    /// By structure and bounds where they suffice, else by the solver
+    #[default]
+    Auto,
+    /// By the solver alone
+    Sat,
+}
+
+/// A project, and what reading its files had to say.
+pub struct Loaded {
+    /// It is never freed, since the process ends soon after.
+    pub project: &'static mut Project,
+    pub file_count: usize,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Loaded {
+    /// Whether every path that was named could be read.
+    pub fn is_complete(&self) -> bool {
+        !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// Adds what a later stage has to say. Errors stay first.
+    pub fn add(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        self.diagnostics.extend(diagnostics);
+        self.diagnostics.sort_by_key(|it| it.severity);
+    }
+}
+
+impl Paths {
+    pub fn load(&self) -> Loaded {
+        self.load_with(|project| project)
+    }
+
+    fn load_with(&self, finish: impl FnOnce(Project) -> Project) -> Loaded {
+        let (files, diagnostics) = disk::read(&self.paths);
+        let file_count = files.len();
+        let project = Box::leak(Box::new(finish(Project::new(files))));
+        Loaded { project, file_count, diagnostics }
+    }
+}
+
+impl Comparing {
+    pub fn load(&self) -> Loaded {
+        let (files, diagnostics) = match (&self.base_rev, self.base_paths.is_empty()) {
+            (None, true) => return self.paths.load(),
+            (None, false) => disk::read(&self.base_paths),
+            (Some(revision), true) => git::read(revision, &self.paths.paths),
+            (Some(revision), false) => git::read(revision, &self.base_paths),
+        };
+        let mut loaded = self.paths.load_with(|project| project.with_base(files));
+        loaded.add(diagnostics);
+        loaded
+    }
+
+    pub fn roots(&self) -> Roots {
+        Roots { base: self.base.clone(), variants: self.variants.clone() }
+    }
+
+    /// The time starts to run now.
+    pub fn options(&self) -> Options {
+        let engine = match self.engine {
+            Engine::Auto => analysis::Engine::Auto,
+            Engine::Sat => analysis::Engine::Sat,
+        };
+        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        Options { engine, deadline, ..Options::default() }
+    }
+
+    /// Where the base comes from, if not from the variant's files.
+    pub fn base_origin(&self) -> Option<String> {
+        let paths = self.base_paths.iter().map(|path| path.display()).join(", ");
+        self.base_rev.clone().or(Some(paths).filter(|paths| !paths.is_empty()))
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
+    seconds.ok_or("expected a number of seconds, such as 30 or 0.5")
+}

@@ -1,0 +1,114 @@
+//! Which syntax errors matter to some roots.
+
+use super::{Files, Project, codes};
+use crate::diagnostic::{Diagnostic, Label};
+use crate::instance::Instantiation;
+use crate::source::{FileId, Span};
+use crate::syntax::ast;
+
+/// How many files with unrelated errors get a warning of their own.
+const LISTED_FILES: usize = 3;
+
+impl Files {
+    /// What the parser said about the declarations that these roots need and about the `suspects`,
+    /// and a few warnings that sum up the errors elsewhere.
+    pub(super) fn syntax_for(
+        &self,
+        roots: &[&Instantiation],
+        suspects: &[FileId],
+    ) -> Vec<Diagnostic> {
+        let mut relevant = Vec::new();
+        let mut unrelated = Vec::new();
+        for (tree, said) in self.trees.iter().zip(&self.diagnostics) {
+            if said.is_empty() {
+                continue;
+            }
+            let reach = Reach::new(tree, roots);
+            let is_suspect = suspects.contains(&tree.id);
+            let (near, mut far): (Vec<_>, Vec<_>) =
+                said.iter().partition(|it| (is_suspect && it.is_error()) || reach.covers(it));
+            relevant.extend(near.into_iter().cloned());
+            far.retain(|it| it.is_error());
+            unrelated.extend(far.first().map(|first| summary(first, far.len())));
+        }
+        if let Some(rest) = unrelated.get(LISTED_FILES + 1..).filter(|rest| !rest.is_empty()) {
+            let more = rest.len();
+            let places = rest.iter().filter_map(|it| Some(Label::new(it.span?, "and here")));
+            let related = places.take(LISTED_FILES).collect();
+            unrelated.truncate(LISTED_FILES + 1);
+            let last = &mut unrelated[LISTED_FILES];
+            last.message = format!("this file and {more} more have errors that no root needs");
+            last.related = related;
+        }
+        relevant.append(&mut unrelated);
+        relevant
+    }
+
+    /// Whether a syntax error lies in what this root needs.
+    pub(super) fn damage(&self, root: &Instantiation) -> bool {
+        self.syntax_for(&[root], &[]).iter().any(Diagnostic::is_error)
+    }
+}
+
+impl Project {
+    /// The damaged files that mention a root that was not found. Their errors may have hidden it.
+    pub(super) fn suspects(&self, roots: &[&str]) -> Vec<FileId> {
+        let local = roots.iter().filter_map(|root| root.rsplit("::").next());
+        let wanted: Vec<_> = local.map(str::to_ascii_lowercase).collect();
+        let said = std::iter::once(&self.files).chain(&self.base_files);
+        said.flat_map(|files| &files.diagnostics)
+            .filter_map(|said| Some(said.iter().find(|it| it.is_error())?.span?.file))
+            .filter(|&file| {
+                let text = self.sources.file(file).text.to_ascii_lowercase();
+                wanted.iter().any(|name| text.contains(name))
+            })
+            .collect()
+    }
+}
+
+/// The part of one file that some roots rest on.
+///
+/// That includes the text around a needed declaration, such as its package's `with` clauses.
+struct Reach<'a> {
+    roots: &'a [&'a Instantiation],
+    /// The packages, property sets and classifiers that nothing needs, in order. `None` is all.
+    unneeded: Option<Vec<Span>>,
+}
+
+impl<'a> Reach<'a> {
+    fn new(tree: &ast::File, roots: &'a [&'a Instantiation]) -> Self {
+        let needs = |place| roots.iter().any(|root| root.needs(place));
+        let mut unneeded: Vec<_> = tree.property_sets.iter().map(|set| set.span).collect();
+        let mut is_needed = false;
+        for package in &tree.packages {
+            let classifiers = package.sections.iter().flat_map(|section| &section.classifiers);
+            let (used, unused): (Vec<_>, Vec<_>) =
+                classifiers.partition(|classifier| needs(classifier.name_span()));
+            is_needed |= !used.is_empty();
+            if used.is_empty() && package.name.is_some() {
+                unneeded.push(package.span);
+            } else {
+                unneeded.extend(unused.iter().map(|classifier| classifier.span));
+            }
+        }
+        unneeded.sort();
+        Self { roots, unneeded: is_needed.then_some(unneeded) }
+    }
+
+    fn covers(&self, diagnostic: &Diagnostic) -> bool {
+        let Some(place) = diagnostic.span else { return true };
+        self.roots.iter().any(|root| root.needs(place))
+            || self.unneeded.as_ref().is_some_and(|unneeded| {
+                let after = unneeded.partition_point(|span| span.start <= place.start);
+                unneeded[..after].last().is_none_or(|span| span.end < place.start)
+            })
+    }
+}
+
+fn summary(first: &Diagnostic, count: usize) -> Diagnostic {
+    let message = match count {
+        1 => format!("an error in text that no root needs: {}", first.message),
+        _ => format!("{count} errors in text that no root needs; the first: {}", first.message),
+    };
+    Diagnostic::warning(codes::UNRELATED, first.span, message)
+}

@@ -1,0 +1,25 @@
+//! Renders results for people and for programs. Nothing here decides anything.
+
+mod chart;
+mod excerpt;
+mod group;
+pub mod json;
+mod listing;
+pub mod text;
+mod words;
+
+pub use words::harmless;
+
+use crate::analysis::Comparison;
+use crate::diagnostic::Diagnostic;
+use crate::source::Sources;
+
+/// All that a check has to say.
+#[derive(Clone, Copy, Debug)]
+pub struct Report<'a> {
+    pub sources: &'a Sources,
+    pub comparisons: &'a [Comparison],
+    pub diagnostics: &'a [Diagnostic],
+    /// The revision or the paths that the bases were read from, if they have files of their own.
+    pub base_origin: Option<&'a str>,
+}

@@ -1,0 +1,134 @@
+//! Wording that several formats share.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
+use crate::analysis::{Action, Comparison, Finding, Proposal, TimelineEvent, Verdict};
+use crate::design::Annotation;
+use crate::diagnostic::Severity;
+use crate::source::{Position, Sources, Span};
+
+/// Replaces the characters that could steer a terminal or turn the direction of text.
+pub fn harmless(text: &str) -> Cow<'_, str> {
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if text.contains(steers) {
+        text.replace('\t', "  ").replace(steers, "\u{fffd}").into()
+    } else {
+        text.into()
+    }
+}
+
+pub fn verdict(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Equivalent => "equivalent",
+        Verdict::Different => "different",
+        Verdict::Undecided => "undecided",
+    }
+}
+
+/// What the verdict means for this pair.
+pub fn headline(comparison: &Comparison) -> String {
+    match (comparison.verdict(), comparison.waived.len()) {
+        (Verdict::Different, _) => {
+            format!(
+                "the variant breaks {} of the base",
+                count(comparison.findings.len(), "guarantee")
+            )
+        }
+        (Verdict::Undecided, _) => "no difference was found, but not all were ruled out".into(),
+        (Verdict::Equivalent, 0) => "the variant keeps every guarantee of the base".into(),
+        (Verdict::Equivalent, waived) => {
+            format!("the variant keeps every guarantee of the base but {waived} waived")
+        }
+    }
+}
+
+pub fn severity(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    }
+}
+
+pub fn event(event: &TimelineEvent) -> String {
+    let subject = &event.subject;
+    let words = match event.action {
+        Action::Released => format!("{subject} released"),
+        Action::Starts => format!("{subject} starts"),
+        Action::Ends => format!("{subject} ends"),
+        Action::Sends => format!("sends {subject}"),
+        Action::Arrives => format!("{subject} arrives"),
+        Action::Reads => format!("reads {subject}"),
+        Action::Takes => format!("takes {subject}"),
+        Action::Waits => format!("waits for {subject}"),
+        Action::Due => format!("{subject} is due"),
+        Action::Lost => format!("{subject} is lost"),
+        Action::Fails => format!("{subject} fails"),
+        Action::Skipped => format!("{subject} does not run"),
+    };
+    words.trim().to_owned()
+}
+
+/// The association to paste into the properties of the variant's root.
+pub fn proposal(Proposal { property, value, path }: &Proposal) -> String {
+    match path.as_str() {
+        "" => format!("Chaotic::{property} => {value};"),
+        _ => format!("Chaotic::{property} => {value} applies to {path};"),
+    }
+}
+
+pub fn annotation(annotation: &Annotation) -> String {
+    format!("{} on {}", annotation.property, holder(annotation))
+}
+
+pub fn holder(annotation: &Annotation) -> &str {
+    if annotation.path.is_empty() { "the root" } else { &annotation.path }
+}
+
+/// How many tasks were matched, and how many guarantees of each kind compared.
+pub fn compared(comparison: &Comparison) -> String {
+    let kinds = comparison.compared.iter().filter(|&(_, &count)| count > 0);
+    let kinds = kinds.map(|(kind, count)| format!("{count} {}", kind.name())).join(", ");
+    let tasks = count(comparison.matched_tasks, "matched task");
+    match comparison.compared.values().sum() {
+        0 => format!("{tasks} and no guarantees."),
+        all => format!("{tasks} and {}: {kinds}.", count(all, "guarantee")),
+    }
+}
+
+/// What the implementation must do for a claim to be true.
+pub fn obligation(property: &str) -> &'static str {
+    match property {
+        "InOrder" => "the receiver must not start before the message has arrived",
+        _ => "the hardware must never fail or lose a message",
+    }
+}
+
+/// Such as `2 stale, 1 reorder`.
+pub fn tally(findings: &[Finding]) -> String {
+    let kinds = findings.iter().map(|finding| finding.kind).sorted().dedup_with_count();
+    kinds.map(|(count, kind)| format!("{count} {}", kind.name())).join(", ")
+}
+
+/// `file:line:column`
+pub fn place(sources: &Sources, span: Span) -> String {
+    let Position { line, column } = sources.position(span);
+    format!("{}:{line}:{column}", sources.path(span).display())
+}
+
+/// Ends some words with a full stop. Their first letter stays, since it may be part of a name.
+pub fn sentence(words: &str) -> String {
+    if words.is_empty() || words.ends_with('.') { words.to_owned() } else { format!("{words}.") }
+}
+
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[test]
+fn control_characters_are_replaced() {
+    assert_eq!(harmless("a\x1b[2J\u{9b}\u{202e}\r\tµ"), "a\u{fffd}[2J\u{fffd}\u{fffd}\u{fffd}  µ");
+}
