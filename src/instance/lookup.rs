@@ -1,9 +1,11 @@
 //! The value of a property on an element.
 
+use std::sync::Arc;
+
 use index_vec::IndexVec;
 
 use super::modes::{InModes, ModeSelection};
-use super::{Element, Instance, Property, Value};
+use super::{ComponentId, Element, Instance, Property, Value};
 use crate::ids::ids;
 use crate::source::Span;
 
@@ -49,17 +51,18 @@ pub struct Association {
     pub property: Property,
     pub value: Value,
     pub in_modes: InModes,
+    /// With `in binding`, the hardware to which the element must be bound, in the order of ids.
+    pub in_binding: Option<Arc<[ComponentId]>>,
     pub origin: Origin,
     /// It was written with `+=>`.
     pub append: bool,
-    pub constant: bool,
     pub span: Span,
 }
 
 /// For each element, a chain of its associations from the strongest to the weakest.
 #[derive(Debug, Default)]
 pub(super) struct Associations {
-    all: IndexVec<AssociationId, Association>,
+    pub all: IndexVec<AssociationId, Association>,
     weaker: IndexVec<AssociationId, Option<AssociationId>>,
     /// By the kind of element, then by its id.
     strongest: [Vec<Option<AssociationId>>; 6],
@@ -143,7 +146,12 @@ impl Instance {
         let mut next = self.mentions(property).then_some(element);
         while let Some(holder) = next {
             for association in self.associations.of(holder) {
-                if association.property != property || !modes.admits(&association.in_modes) {
+                if association.property != property
+                    || !modes.admits(&association.in_modes)
+                    || association.in_binding.as_ref().is_some_and(|hardware| {
+                        !self.is_bound_to(element, hardware, modes, indirections)
+                    })
+                {
                     continue;
                 }
                 let value = self
@@ -169,6 +177,25 @@ impl Instance {
             let value = self.follow(default, element, modes, indirections)?;
             Some(Found { value, span: *span, origin: Origin::Default, holder: element })
         })
+    }
+
+    fn is_bound_to(
+        &self,
+        element: Element,
+        hardware: &[ComponentId],
+        modes: &ModeSelection,
+        indirections: u32,
+    ) -> bool {
+        use Property::{ActualConnectionBinding, ActualMemoryBinding, ActualProcessorBinding};
+        let is_listed = |target: &Value| {
+            let holders = target.as_component().into_iter().flat_map(|id| self.ancestors(id));
+            holders.into_iter().any(|id| hardware.binary_search(&id).is_ok())
+        };
+        indirections > 0
+            && [ActualProcessorBinding, ActualConnectionBinding, ActualMemoryBinding]
+                .into_iter()
+                .filter_map(|binding| self.look_up(element, binding, modes, 0))
+                .any(|found| found.value.items().iter().any(is_listed))
     }
 
     /// Replaces the names of other properties in a value by their values on `element`.

@@ -1,7 +1,10 @@
 //! From a root implementation to its instance model: components, calls, connections, flows, modes
 //! and property values.
 
+mod build;
 pub mod codes;
+pub mod limits;
+mod lint;
 mod lookup;
 mod model;
 mod modes;
@@ -9,6 +12,7 @@ mod property;
 mod value;
 mod wires;
 
+pub use lint::{Lint, lint};
 pub use lookup::{Association, Found, Origin};
 pub use model::*;
 pub use modes::{InModes, ModeSelection};
@@ -16,6 +20,7 @@ pub use property::Property;
 pub use value::Value;
 pub use wires::Access;
 
+use self::build::{Builder, Report, Vocabulary};
 use crate::diagnostic::Diagnostic;
 use crate::names::{ClassifierId, Namespace};
 use crate::source::Span;
@@ -40,20 +45,11 @@ impl Instantiation {
 }
 
 /// Unfolds a root implementation.
-pub fn instantiate(_names: &Namespace<'_>, _root: ClassifierId) -> Instantiation {
-    Instantiation::default()
-}
-
-/// What [`lint`] found.
-#[derive(Debug, Default)]
-pub struct Lint {
-    /// They are sorted, and none is repeated. Syntax errors are not among them.
-    pub diagnostics: Vec<Diagnostic>,
-    /// Each name that was resolved and the name in its declaration, in the order of the uses.
-    pub references: Vec<(Span, Span)>,
-}
-
-/// Checks every declaration of a namespace.
-pub fn lint(_names: &Namespace<'_>) -> Lint {
-    Lint::default()
+pub fn instantiate(names: &Namespace<'_>, root: ClassifierId) -> Instantiation {
+    let mut report = Report::new(false);
+    let instance = Builder::new(names, &Vocabulary::new(names), &mut report).build(root);
+    let classifiers = report.classifiers.ones().map(|id| names.declaration(id.into()).span);
+    let mut needed: Vec<_> = classifiers.chain(report.sets.iter().copied()).collect();
+    needed.sort_unstable();
+    Instantiation { instance, diagnostics: report.take_diagnostics(), needed }
 }

@@ -192,6 +192,8 @@ pub struct FlowPath {
     pub steps: Vec<FlowStep>,
     /// The flows that it runs through. It exists in the modes in which all of them do.
     pub through: Vec<FlowId>,
+    /// The connections that it follows inside its threads, which are not among the steps.
+    pub inside: Vec<ConnectionId>,
 }
 
 #[derive(Clone, Debug)]

@@ -122,6 +122,11 @@ properties! {
 }
 
 impl Property {
+    /// Whether a model may leave out the name of its set.
+    pub fn is_predeclared(self) -> bool {
+        self < Self::ModuleSchedule
+    }
+
     pub fn is_chaotic(self) -> bool {
         self >= Self::InOrder
     }
@@ -130,7 +135,7 @@ impl Property {
 /// The name as a model writes it.
 impl fmt::Display for Property {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if *self >= Self::ModuleSchedule {
+        if !self.is_predeclared() {
             write!(f, "{}::", self.set())?;
         }
         f.write_str(self.name())

@@ -1,72 +1,155 @@
 //! What the names in a set of files refer to. Nothing is resolved until it is asked for.
 
+mod classifiers;
 pub mod codes;
+mod layout;
+mod library;
+mod problem;
+mod property_sets;
+mod roots;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use crate::diagnostic::Diagnostic;
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(crate) use layout::{Item, Layout, Member, MemberKind};
+pub use library::{CHAOTIC, Library};
+pub(crate) use problem::{Problem, did_you_mean};
+pub(crate) use property_sets::{Declared, SetId};
+pub use roots::DeclaredPair;
+
 use crate::ids::ids;
-use crate::source::{Sources, Span};
-use crate::syntax::ast::{self, Name};
+use crate::source::Span;
+use crate::syntax::ast::{self, Dialect, Name};
 
-ids!(ClassifierId);
-
-/// The text of the `Chaotic` property set, for other tools to load.
-pub const CHAOTIC: &str = "";
-
-/// The built-in property sets and packages. One serves any number of namespaces.
-#[derive(Debug, Default)]
-pub struct Library {}
-
-impl Library {
-    /// Parses the built-in files, and adds them to `sources` so that their spans can be shown.
-    pub fn load(_sources: &mut Sources) -> Self {
-        Self {}
-    }
-}
+ids!(ClassifierId, PackageId, ScopeId);
 
 /// The declarations of some files. It is `Sync`, and cheap to build.
 #[derive(Debug)]
 pub struct Namespace<'a> {
-    pub files: &'a [Arc<ast::File>],
+    classifiers: IndexVec<ClassifierId, Entry<'a>>,
+    pub(crate) scopes: IndexVec<ScopeId, Scope<'a>>,
+    packages: IndexVec<PackageId, Package<'a>>,
+    /// `None` is v1's global namespace.
+    package_ids: FxHashMap<Option<&'a Name>, PackageId>,
+    pub(crate) sets: property_sets::Sets<'a>,
+    /// What a component without a classifier has.
+    pub(crate) empty_layout: Layout<'a>,
 }
 
-/// A base and a variant that `Chaotic::Base` declares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DeclaredPair {
-    pub base: ClassifierId,
-    pub variant: ClassifierId,
-    /// The association.
-    pub span: Span,
+#[derive(Debug)]
+struct Entry<'a> {
+    declaration: &'a ast::Classifier,
+    scope: ScopeId,
+    name: OnceLock<Arc<ClassifierName>>,
+    layout: OnceLock<Layout<'a>>,
+}
+
+/// One section of a package, from which names are looked up.
+#[derive(Debug)]
+pub(crate) struct Scope<'a> {
+    pub section: &'a ast::Section,
+    pub declaration: &'a ast::Package,
+    pub dialect: Dialect,
+    pub built_in: bool,
+    package: PackageId,
+    classifiers: std::ops::Range<usize>,
+}
+
+type ClassifierKey<'a> = (&'a Name, Option<&'a Name>);
+
+/// All the sections that bear one package name.
+#[derive(Debug, Default)]
+struct Package<'a> {
+    scopes: Vec<ScopeId>,
+    table: OnceLock<FxHashMap<ClassifierKey<'a>, SmallVec<[ClassifierId; 2]>>>,
+    /// The names of two declarations that both have a public part, or both a private one.
+    clash: Option<(Span, Span)>,
 }
 
 impl<'a> Namespace<'a> {
-    pub fn new(_library: &'a Library, files: &'a [Arc<ast::File>]) -> Self {
-        Self { files }
+    /// A package or property set in `files` takes the place of a built-in one of the same name.
+    pub fn new(library: &'a Library, files: &'a [Arc<ast::File>]) -> Self {
+        let mut names = Self {
+            classifiers: IndexVec::new(),
+            scopes: IndexVec::new(),
+            packages: IndexVec::new(),
+            package_ids: FxHashMap::default(),
+            sets: property_sets::Sets::new(library, files),
+            empty_layout: Layout::default(),
+        };
+        for file in files {
+            file.packages.iter().for_each(|package| names.add(package, file.dialect, false));
+        }
+        for package in library.files.iter().flat_map(|file| &file.packages) {
+            if !names.package_ids.contains_key(&package.name.as_deref()) {
+                names.add(package, Dialect::V2, true);
+            }
+        }
+        names
     }
 
-    /// Finds an implementation by `Package::Type.Impl`, or by `Type.Impl` if that is unique.
-    pub fn root(&self, _name: &str) -> Result<ClassifierId, Box<Diagnostic>> {
-        unimplemented!()
+    fn add(&mut self, declaration: &'a ast::Package, dialect: Dialect, built_in: bool) {
+        let package = *self
+            .package_ids
+            .entry(declaration.name.as_deref())
+            .or_insert_with(|| self.packages.push(Package::default()));
+        for section in &declaration.sections {
+            let Package { scopes, clash, .. } = &mut self.packages[package];
+            if let (Some(name), None) = (&declaration.name, &clash) {
+                *clash = scopes
+                    .iter()
+                    .map(|&earlier| &self.scopes[earlier])
+                    .filter(|earlier| !std::ptr::eq(earlier.declaration, declaration))
+                    .find(|earlier| earlier.section.private == section.private)
+                    .and_then(|earlier| Some((earlier.declaration.name.as_ref()?.span, name.span)));
+            }
+            let first = self.classifiers.len();
+            let classifiers = first..first + section.classifiers.len();
+            let scope = Scope { section, declaration, dialect, built_in, package, classifiers };
+            let scope = self.scopes.push(scope);
+            scopes.push(scope);
+            self.classifiers.extend(section.classifiers.iter().map(|declaration| Entry {
+                declaration,
+                scope,
+                name: OnceLock::new(),
+                layout: OnceLock::new(),
+            }));
+        }
     }
 
-    /// The implementations that nothing contains, systems first.
-    pub fn likely_roots(&self) -> Vec<ClassifierId> {
-        Vec::new()
+    /// Every classifier of the files, in the order of their declarations.
+    pub fn classifiers(&self) -> impl DoubleEndedIterator<Item = ClassifierId> {
+        self.classifiers.indices().filter(|&id| !self.scopes[self.scope(id)].built_in)
     }
 
-    /// The pairs in the order of their variants, and errors for those that name no implementation.
-    pub fn declared_pairs(&self) -> (Vec<DeclaredPair>, Vec<Diagnostic>) {
-        Default::default()
+    pub fn name(&self, classifier: ClassifierId) -> &Arc<ClassifierName> {
+        let Entry { declaration, scope, name, .. } = &self.classifiers[classifier];
+        name.get_or_init(|| {
+            Arc::new(ClassifierName {
+                package: self.scopes[*scope].declaration.name.as_deref().cloned(),
+                type_name: declaration.type_name.name.clone(),
+                implementation: declaration.implementation.as_deref().cloned(),
+                span: declaration.name_span(),
+                id: classifier,
+            })
+        })
     }
 
-    pub fn name(&self, _classifier: ClassifierId) -> &Arc<ClassifierName> {
-        unimplemented!()
+    pub fn declaration(&self, classifier: ClassifierId) -> &'a ast::Classifier {
+        self.classifiers[classifier].declaration
     }
 
-    pub fn declaration(&self, _classifier: ClassifierId) -> &'a ast::Classifier {
-        unimplemented!()
+    pub(crate) fn scope(&self, classifier: ClassifierId) -> ScopeId {
+        self.classifiers[classifier].scope
+    }
+
+    /// All that a classifier declares and inherits. It is worked out once.
+    pub(crate) fn layout(&self, classifier: ClassifierId) -> &Layout<'a> {
+        self.classifiers[classifier].layout.get_or_init(|| Layout::new(self, classifier))
     }
 }
 
@@ -79,6 +162,8 @@ pub struct ClassifierName {
     pub implementation: Option<Name>,
     /// The name in the classifier's heading.
     pub span: Span,
+    /// Its place in the namespace that it came from.
+    pub id: ClassifierId,
 }
 
 impl fmt::Display for ClassifierName {

@@ -35,7 +35,11 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    pub fn new(roots: &Roots, names: &Namespace, base_names: Option<&Namespace>) -> Self {
+    pub fn new<'a>(
+        roots: &Roots,
+        names: &Namespace<'a>,
+        base_names: Option<&Namespace<'a>>,
+    ) -> Self {
         let mut selection = Self::default();
         let base = roots.base.as_ref().map(|name| selection.find_base(name, names, base_names));
         let namesake = roots.base.as_ref().filter(|_| base_names.is_some());
@@ -64,11 +68,11 @@ impl Selection {
         names.root(name).map_err(not_found).ok()
     }
 
-    fn find_base(
+    fn find_base<'a>(
         &mut self,
         name: &str,
-        names: &Namespace,
-        base_names: Option<&Namespace>,
+        names: &Namespace<'a>,
+        base_names: Option<&Namespace<'a>>,
     ) -> Option<ClassifierId> {
         let found = self.find(name, base_names.unwrap_or(names));
         if let (None, Some(_), Some(error)) = (found, base_names, self.errors.last_mut()) {
@@ -78,11 +82,11 @@ impl Selection {
     }
 
     /// Adds the declared pairs: all of them, or those of one base.
-    fn add_declared(
+    fn add_declared<'a>(
         &mut self,
         wanted: Option<ClassifierId>,
-        names: &Namespace,
-        base_names: Option<&Namespace>,
+        names: &Namespace<'a>,
+        base_names: Option<&Namespace<'a>>,
     ) {
         let (declared, errors) = names.declared_pairs();
         self.errors.extend(errors);

@@ -1,0 +1,473 @@
+//! Gives elements their property values, from the weakest association to the strongest.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use smallvec::{SmallVec, smallvec};
+
+use super::Builder;
+use super::evaluate::Site;
+use super::frames::FrameId;
+use super::owners;
+use super::paths::{Elements, Goal};
+use super::vocabulary::Definition;
+use crate::diagnostic::Diagnostic;
+use crate::instance::limits::VALUES;
+use crate::instance::{
+    Association, ComponentId, Element, Instance, Origin, Property, Unread, codes,
+};
+use crate::names::{ClassifierId, Problem};
+use crate::source::Span;
+use crate::syntax::ast::{
+    ClassifierRef, DeclarationKind, Dialect, ModalValue, Name, PropertyAssociation, ValueKind,
+};
+
+/// The properties that decide which elements and wires there are.
+const EARLY: &[Property] =
+    &[Property::ConnectionPattern, Property::ConnectionSet, Property::ActualSubprogramCall];
+
+/// The properties that a port or access feature takes from its classifier.
+const OF_DATA: &[Property] =
+    &[Property::DataSize, Property::SourceDataSize, Property::ConcurrencyControlProtocol];
+
+/// Where a list of associations stands.
+#[derive(Clone, Copy)]
+struct Written {
+    within: ClassifierId,
+    /// The frame of that classifier, from which references start.
+    frame: FrameId,
+    holder: Element,
+    /// The origin of those without `applies to`.
+    origin: Origin,
+    /// The properties to look for, if not all.
+    only: Option<&'static [Property]>,
+}
+
+impl<'n, 'a> Builder<'n, 'a> {
+    /// Parts come before their parents, whose associations are stronger.
+    pub(super) fn associate_from(&mut self, first: ComponentId) {
+        for component in self.components_from(first).rev() {
+            let frame = self.component_frames[component];
+            self.associate_frame(frame, None);
+            if self.report.linting {
+                self.lint_transitions(frame);
+            }
+        }
+    }
+
+    /// Finds the values of [`EARLY`] in `top` and the components from `first` on.
+    pub(super) fn associate_early(&mut self, top: ComponentId, first: ComponentId) {
+        std::mem::swap(&mut self.early, &mut self.instance.associations);
+        self.muted(|this| {
+            for component in this.components_from(first).rev().chain((top < first).then_some(top)) {
+                this.associate_frame(this.component_frames[component], Some(EARLY));
+            }
+        });
+        std::mem::swap(&mut self.early, &mut self.instance.associations);
+    }
+
+    pub(super) fn associate_frame(&mut self, frame: FrameId, only: Option<&'static [Property]>) {
+        let holder = self.frames[frame].element;
+        let lineage = &self.frames[frame].layout.lineage;
+        let at = |within, holder, origin| Written { within, frame, holder, origin, only };
+        for &within in lineage.iter().rev() {
+            let list = &self.names.declaration(within).properties;
+            self.associate_list(list, at(within, holder, Origin::Classifier), false);
+        }
+        for (index, member) in self.members(frame) {
+            for element in self.elements(frame, index) {
+                if let (Element::Feature(id), None) = (element, only) {
+                    if let Some(&group) = self.group_frames.get(&id) {
+                        self.associate_frame(group, only);
+                    } else if let Some(data) = &self.instance.features[id].classifier {
+                        for &within in self.names.layout(data.id).lineage.iter().rev() {
+                            let list = &self.names.declaration(within).properties;
+                            let written = Written {
+                                only: Some(OF_DATA),
+                                ..at(within, element, Origin::Classifier)
+                            };
+                            self.muted(|this| this.associate_list(list, written, false));
+                        }
+                    }
+                }
+                for &(item, within) in &member.declarations {
+                    for contained in [false, true] {
+                        let written = at(within, element, Origin::Declaration);
+                        self.associate_list(&item.properties().associations, written, contained);
+                    }
+                }
+            }
+        }
+        for &within in lineage.iter().rev() {
+            let list = &self.names.declaration(within).properties;
+            self.associate_list(list, at(within, holder, Origin::Classifier), true);
+        }
+    }
+
+    /// Applies those of a list that have `applies to`, or those that do not. One that is limited
+    /// to some modes, bindings or array elements beats one that is not.
+    fn associate_list(
+        &mut self,
+        list: &'a [PropertyAssociation],
+        written: Written,
+        contained: bool,
+    ) {
+        let (Some(first), Some(last)) = (list.first(), list.last()) else { return };
+        let whole = Span { end: last.span.end, ..first.span };
+        let mut limited = SmallVec::<[_; 4]>::new();
+        for association in list.iter().filter(|it| it.applies_to.is_empty() != contained) {
+            let name = &association.property.name;
+            if written.only.is_some_and(|only| !only.iter().any(|it| name.is(it.name()))) {
+                continue;
+            }
+            let segments = || association.applies_to.iter().flat_map(|path| &path.segments);
+            if !association.in_binding.is_empty()
+                || association.values.iter().any(|it| !it.in_modes.is_empty())
+                || segments().any(|segment| !segment.indices.is_empty())
+            {
+                limited.push(association);
+            } else {
+                self.associate(association, written, Some(whole));
+            }
+        }
+        limited.into_iter().for_each(|association| self.associate(association, written, None));
+    }
+
+    /// `rivals` spans the associations with which this one must not disagree.
+    fn associate(
+        &mut self,
+        association: &'a PropertyAssociation,
+        written: Written,
+        rivals: Option<Span>,
+    ) {
+        let (names, name) = (self.names, &association.property);
+        let scope = names.scope(written.within);
+        if let (Some(set), true) = (&name.set, self.report.linting) {
+            self.report.check_import(names, scope, set);
+        }
+        let Some(definition) = self.definition(association, written).filter(|_| !self.stopped)
+        else {
+            if written.only.is_none()
+                && (association.constant || !self.constants.is_empty() || self.report.linting)
+            {
+                for target in self.targets(association, written.holder, false) {
+                    self.check_constant(target, association);
+                }
+            }
+            return;
+        };
+        self.report.refer(name.span(), definition.declared.declaration.name.span);
+        if definition.property == Some(Property::Base) {
+            if let Err(problem) = names.declared_pair(written.within, association) {
+                // The base may be in files of its own, and is not needed when roots are named.
+                let is_misplaced = problem.diagnostic.code == crate::names::codes::WRONG_CATEGORY;
+                return if is_misplaced {
+                    self.report.add(problem)
+                } else {
+                    self.report.illegal(problem)
+                };
+            }
+            if self.frames[written.frame].layout.lineage[0] != written.within {
+                return;
+            }
+        }
+        let targets = self.targets(association, written.holder, definition.is_essential());
+        if written.only.is_none() {
+            for &target in &targets {
+                self.check_owner(target, association, definition, written);
+                self.check_constant(target, association);
+            }
+        }
+        let site = Site {
+            scope,
+            set: None,
+            frame: Some(written.frame),
+            holder: Some(written.holder),
+            property: definition.property,
+        };
+        let in_binding = self.hardware(&association.in_binding, written);
+        // The value for all other modes is the weakest, and the first of the rest the strongest.
+        for ModalValue { value, in_modes } in association.values.iter().rev() {
+            let value = match self.evaluate_for(name, definition.declared, value, site) {
+                Ok(value) => value,
+                Err(problem) if definition.is_essential() => return self.report.add(problem),
+                Err(problem) => return self.report.illegal(problem),
+            };
+            for &holder in &targets {
+                let in_modes = if in_modes.is_empty() {
+                    None
+                } else {
+                    self.in_modes(&self.modal_frames(holder, association, written), in_modes)
+                };
+                let Some(property) = definition.property else { continue };
+                let origin = if association.applies_to.is_empty() {
+                    written.origin
+                } else {
+                    Origin::AppliesTo
+                };
+                let (value, in_binding) = (value.clone(), in_binding.clone());
+                let PropertyAssociation { append, span, .. } = *association;
+                self.store(
+                    Association {
+                        holder,
+                        property,
+                        value,
+                        in_modes,
+                        in_binding,
+                        origin,
+                        append,
+                        span,
+                    },
+                    rivals,
+                );
+            }
+        }
+    }
+
+    fn definition(
+        &mut self,
+        association: &'a PropertyAssociation,
+        written: Written,
+    ) -> Option<Definition<'a>> {
+        let name = &association.property;
+        // v1 names an entrypoint with a string.
+        let is_text = matches!(association.values[0].value.kind, ValueKind::String(_));
+        let property = match self.analysed(name) {
+            Some(Property::ComputeEntrypoint) if is_text => Property::ComputeEntrypointSourceText,
+            Some(property) if is_text && property.name().ends_with("_Entrypoint") => return None,
+            Some(property) => property,
+            None if written.only.is_some() => return None,
+            // The built-in declarations are those of v2.
+            None => {
+                let is_v1 =
+                    self.names.scopes[self.names.scope(written.within)].dialect == Dialect::V1;
+                let sets = &self.names.sets.all;
+                return self
+                    .not_analysed(name)
+                    .filter(|it| !(is_v1 && sets[it.declared.set].built_in));
+            }
+        };
+        Some(self.vocabulary.definition(property))
+    }
+
+    fn targets(
+        &mut self,
+        association: &'a PropertyAssociation,
+        holder: Element,
+        essential: bool,
+    ) -> Elements {
+        if association.applies_to.is_empty() {
+            return smallvec![holder];
+        }
+        let mut targets = Elements::new();
+        for path in &association.applies_to {
+            match self.resolve(holder, path, Goal::Any) {
+                Ok(found) if found.is_empty() && essential => {
+                    let message = format!("`{path}` is not analysed, so this value has no effect");
+                    self.report.add(Diagnostic::warning(
+                        codes::NOT_INSTANTIATED,
+                        path.span,
+                        message,
+                    ));
+                }
+                Ok(found) => targets.extend(found),
+                Err(problem) if essential => self.report.add(problem),
+                Err(problem) => self.report.illegal(problem),
+            }
+        }
+        targets
+    }
+
+    fn check_owner(
+        &mut self,
+        target: Element,
+        association: &PropertyAssociation,
+        definition: Definition<'a>,
+        written: Written,
+    ) {
+        let name = &association.property;
+        if matches!(definition.property, Some(Property::Removed | Property::DataFlowOrderOnly))
+            && target != Instance::ROOT.into()
+            && !self.report.linting
+        {
+            let message = format!("`{name}` has an effect only on a root");
+            self.report.add(Diagnostic::warning(codes::PROPERTY_OWNER, association.span, message));
+        }
+        let DeclarationKind::Property { applies_to, .. } = &definition.declared.declaration.kind
+        else {
+            return;
+        };
+        let is_chaotic = definition.property.is_some_and(Property::is_chaotic);
+        if definition.owners & self.kinds(target) != 0
+            || !is_chaotic
+                && self.names.scopes[self.names.scope(written.within)].dialect == Dialect::V1
+        {
+            return;
+        }
+        let owners = definition.property.and_then(owners::of_chaotic).map_or_else(
+            || applies_to.iter().map(|owner| &owner.words).join(", "),
+            |(_, words)| words.to_owned(),
+        );
+        let message = format!("`{name}` does not apply to {}", self.with_kind(target));
+        let diagnostic = Diagnostic::error(codes::PROPERTY_OWNER, association.span, message)
+            .with_help(format!("it applies to: {owners}"));
+        if is_chaotic { self.report.add(diagnostic) } else { self.report.illegal(diagnostic) }
+    }
+
+    fn check_constant(&mut self, target: Element, association: &'a PropertyAssociation) {
+        if self.constants.is_empty() && !association.constant {
+            return;
+        }
+        let name = &association.property;
+        let set = name.set.as_deref().filter(|set| !self.names.sets.is_predeclared(set));
+        let key = (target, set, &name.name.name);
+        match self.constants.get(&key) {
+            Some(&constant) if constant != association.span => {
+                let message = format!("`{name}` is constant, so it cannot be given another value");
+                let diagnostic =
+                    Diagnostic::error(codes::PROPERTY_CONFLICT, association.span, message);
+                self.report.add(diagnostic.with_related(constant, "declared constant here"));
+            }
+            None if association.constant && association.values[0].in_modes.is_empty() => {
+                self.constants.insert(key, association.span);
+            }
+            _ => {}
+        }
+    }
+
+    /// The frames whose modes a value may depend on, the likeliest first.
+    fn modal_frames(
+        &self,
+        target: Element,
+        association: &PropertyAssociation,
+        written: Written,
+    ) -> Vec<FrameId> {
+        let enclosing = self.instance.ancestors(self.instance.component_of(target));
+        let first = association.applies_to.is_empty().then_some(written.frame);
+        first.into_iter().chain(enclosing.map(|it| self.component_frames[it])).collect()
+    }
+
+    /// The components that have one of the classifiers of an `in binding`.
+    fn hardware(
+        &mut self,
+        references: &'a [ClassifierRef],
+        written: Written,
+    ) -> Option<Arc<[ComponentId]>> {
+        references.first()?;
+        let mut classifiers = Vec::new();
+        for reference in references {
+            match self.named_target(written.frame, written.within, reference) {
+                Ok(target) => classifiers.extend(target.classifier),
+                Err(problem) => self.report.illegal(problem),
+            }
+        }
+        let has_one = |id: &ComponentId| {
+            self.frames[self.component_frames[*id]]
+                .layout
+                .lineage
+                .iter()
+                .any(|it| classifiers.contains(it))
+        };
+        let found = self.bindings.get(&classifiers).cloned();
+        let found =
+            found.unwrap_or_else(|| self.instance.components.indices().filter(has_one).collect());
+        self.bindings.insert(classifiers, found.clone());
+        Some(found)
+    }
+
+    fn store(&mut self, association: Association, rivals: Option<Span>) {
+        let Association { holder, property, span, .. } = association;
+        let associations = &self.instance.associations;
+        if let Some(rivals) = rivals.filter(|_| !association.append)
+            && let Some(other) = associations.of(holder).find(|it| it.property == property)
+            && other.span.file == rivals.file
+            && rivals.range().contains(&(other.span.start as usize))
+            && other.origin == association.origin
+            && other.value != association.value
+        {
+            let message =
+                format!("`{property}` is given two values for {}", self.with_kind(holder));
+            let diagnostic = Diagnostic::error(codes::PROPERTY_CONFLICT, span, message)
+                .with_related(other.span, "the other value");
+            if self.vocabulary.definition(property).is_essential() {
+                self.report.add(diagnostic);
+            } else {
+                self.report.illegal(diagnostic);
+            }
+        }
+        if self.fits(VALUES, self.instance.associations.all.len(), span) {
+            self.instance.associations.push(association);
+        }
+    }
+
+    /// Gives `to` the values of `from`, for each property that `to` has no value of its own for.
+    /// What both have from one association does not count as its own.
+    pub(super) fn share_values(&mut self, from: Element, to: Element, origin: Origin) {
+        let associations = &self.instance.associations;
+        let is_shared = |span| associations.of(from).any(|it| it.span == span);
+        let is_taken = |value: &&Association| {
+            let own = || associations.of(to).filter(|it| it.property == value.property);
+            let is_weak = |it: &Association| is_shared(it.span) || it.origin == Origin::Classifier;
+            own().all(|it| it.span != value.span && is_weak(it))
+                && value.property != Property::ComputeEntrypoint
+        };
+        let taken: Vec<_> = associations.of(from).filter(is_taken).cloned().collect();
+        for value in taken.into_iter().rev() {
+            self.store(Association { holder: to, origin, ..value }, None);
+        }
+    }
+
+    /// Adds defaults and what was not read, and checks what needs all values to be known.
+    pub(super) fn finish_values(&mut self) {
+        for &property in Property::ALL {
+            let declared = self.vocabulary.definition(property).declared;
+            let DeclarationKind::Property { inherit, default, .. } = &declared.declaration.kind
+            else {
+                continue;
+            };
+            let site = Site { property: Some(property), ..Site::in_set(declared.set) };
+            let default =
+                default.as_ref().and_then(|it| self.evaluate_declared(declared, it, site).ok());
+            let associations = &mut self.instance.associations;
+            associations.defaults.push(default.map(|value| (value, declared.declaration.span)));
+            associations.inherited |= if *inherit { property.bit() } else { 0 };
+        }
+        let modes = self.instance.initial_modes();
+        for association in self.instance.associations.all.iter().filter(|_| !self.stopped) {
+            let Association { holder, property, span, ref value, .. } = *association;
+            let warn = |message| {
+                Problem::from(Diagnostic::warning(codes::NOT_INSTANTIATED, span, message))
+            };
+            if value.is_indirect()
+                && !self.report.linting
+                && self.instance.property(holder, property, &modes).is_none()
+            {
+                self.report.add(warn(format!(
+                    "`{property}` is taken from a property that has no value here"
+                )));
+            }
+            let is_used = || self.early.of(holder).any(|it| it.span == span);
+            let is_plain = association.in_modes.is_none()
+                && association.in_binding.is_none()
+                && !association.append;
+            if EARLY.contains(&property)
+                && association.origin != Origin::Classifier
+                && !matches!(holder, Element::Flow(_))
+                && !(is_plain && is_used())
+            {
+                let message =
+                    format!("`{property}` decides the structure, and cannot be used in this way");
+                let diagnostic = Diagnostic::error(codes::NOT_INSTANTIATED, span, message);
+                self.report.add(
+                    diagnostic
+                        .with_help("write it on the element itself, with `=>` and without modes"),
+                );
+            }
+        }
+        let unread = self.unread.drain().map(|((kind, set, name), span)| {
+            let name = Name::new(&set.into_iter().chain(name).join("::"));
+            Unread { kind, name, span }
+        });
+        self.instance.unread = unread.sorted().collect();
+    }
+}
