@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Timeline, codes};
+use super::{KeptPair, Timeline, codes};
 use crate::design::Annotation;
 use crate::diagnostic::{Code, Label};
 
@@ -22,6 +22,8 @@ pub struct Comparison {
     pub claims: Vec<Annotation>,
     pub assumptions: Vec<String>,
     pub not_analysed: Vec<String>,
+    /// Only if the options ask for them: those of the first modes with a finding, else the first.
+    pub designs: Option<KeptPair>,
 }
 
 impl Comparison {

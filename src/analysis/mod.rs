@@ -12,5 +12,5 @@ mod timeline;
 pub use driver::compare;
 pub use finding::*;
 pub use options::{Engine, Options};
-pub use pair::Pair;
+pub use pair::{KeptPair, Pair};
 pub use timeline::*;

@@ -20,6 +20,8 @@ pub struct Options {
     pub deadline: Option<Instant>,
     /// Set from another thread to the same effect.
     pub cancelled: Arc<AtomicBool>,
+    /// Whether the comparison keeps a copy of the designs, for a report that draws them.
+    pub keep_designs: bool,
 }
 
 impl Options {

@@ -21,3 +21,21 @@ impl Pair<'_> {
         self.in_variant.iter_enumerated().filter_map(|(base, variant)| Some((base, (*variant)?)))
     }
 }
+
+/// A [`Pair`] that outlives its comparison.
+#[derive(Clone, Debug)]
+pub struct KeptPair {
+    pub base: Design,
+    pub variant: Design,
+    pub in_variant: IndexVec<TaskId, Option<TaskId>>,
+    pub in_base: IndexVec<TaskId, Option<TaskId>>,
+    /// The combination of modes in words; empty if the designs have none.
+    pub modes: String,
+}
+
+impl KeptPair {
+    pub fn new(pair: &Pair, modes: String) -> Self {
+        let Pair { base, variant, in_variant, in_base } = pair.clone();
+        Self { base: base.clone(), variant: variant.clone(), in_variant, in_base, modes }
+    }
+}

@@ -5,11 +5,11 @@ use clap::{Args, ValueEnum};
 use super::input::Comparing;
 use super::output::{Output, with_spinner};
 use super::{Outcome, Status};
-use crate::analysis::Verdict;
+use crate::analysis::{Options, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::project::Checked;
-use crate::report::Report;
 use crate::report::json::{self, CheckOutput};
+use crate::report::{Report, html, sarif};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,13 +37,20 @@ pub struct Check {
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Format {
     #[default]
+    /// Text for a terminal
     Human,
+    /// One object, as `export schema` describes it
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// One page that works offline and prints well
+    Html,
 }
 
 impl Check {
     pub fn run(self) -> Outcome {
-        let options = self.comparing.options();
+        let keep_designs = self.format == Format::Html;
+        let options = Options { keep_designs, ..self.comparing.options() };
         let (mut loaded, mut checked) = with_spinner("comparing", || {
             let loaded = self.comparing.load();
             let checked = match loaded.is_complete() {
@@ -74,6 +81,8 @@ impl Check {
             Format::Json => {
                 return self.output.write(|out| json::write(out, &CheckOutput::new(report)));
             }
+            Format::Sarif => self.output.write(|out| json::write(out, &sarif::Log::new(report)))?,
+            Format::Html => self.output.write(|out| html::write(out, report))?,
             Format::Human => self.output.page(|page| {
                 if !comparisons.is_empty() {
                     page.comparisons(report);

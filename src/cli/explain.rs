@@ -42,7 +42,7 @@ fn all() -> impl Iterator<Item = &'static Code> {
 
 fn find(name: &str) -> Result<&'static Code, Box<Diagnostic>> {
     all().find(|code| code.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
-        let help = None::<String>;
+        let help = names::did_you_mean(name, all().map(|code| code.name));
         Diagnostic::error(project::codes::USAGE, None, format!("there is no code `{name}`"))
             .with_help(help.unwrap_or("`aadl-equiv explain` lists them all".into()))
             .into()

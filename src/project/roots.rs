@@ -131,7 +131,7 @@ impl Selection {
 fn no_roots(message: String, options: &str, names: &Namespace) -> Diagnostic {
     let mut roots = names.likely_roots();
     if roots.is_empty() {
-        roots = names.likely_roots();
+        roots = names.implementations().collect();
     }
     let listed = roots.iter().take(LISTED_ROOTS).map(|&root| names.name(root)).join("\n  ");
     let listed = match roots.len() {

@@ -3,8 +3,10 @@
 mod chart;
 mod excerpt;
 mod group;
+pub mod html;
 pub mod json;
 mod listing;
+pub mod sarif;
 pub mod text;
 mod words;
 

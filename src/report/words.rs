@@ -124,6 +124,10 @@ pub fn sentence(words: &str) -> String {
     if words.is_empty() || words.ends_with('.') { words.to_owned() } else { format!("{words}.") }
 }
 
+pub fn first_sentence(text: &str) -> &str {
+    text.split_inclusive(". ").next().unwrap_or_default().trim_end()
+}
+
 pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -2,6 +2,7 @@
 
 use super::{CODE, PLAIN, Page, STRONG};
 use crate::diagnostic::Code;
+use crate::report::words;
 
 impl Page {
     pub fn explanation(&mut self, code: &Code) {
@@ -18,7 +19,7 @@ impl Page {
         self.heading(title);
         let width = codes.iter().map(|code| code.name.len()).max().unwrap_or(0);
         for code in codes {
-            let sentence = code.summary.split_inclusive(". ").next().unwrap_or_default();
+            let sentence = words::first_sentence(code.summary);
             self.item(2, (STRONG, &format!("{:width$}  ", code.name)), sentence);
         }
     }

@@ -1,0 +1,146 @@
+//! The findings of one cause, each beside what the base does.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::listing::{Listing, listings};
+use super::sequence::Sequence;
+use crate::analysis::{Action, Finding, KeptPair, Kind, Lane, Timeline, TimelineEvent};
+use crate::design::{Design, TaskId};
+use crate::report::group::{Group, Offer};
+use crate::report::words;
+use crate::source::Sources;
+
+/// How many causes start unfolded.
+const OPEN_CAUSES: usize = 10;
+/// How many causes get excerpts, and how many findings of each get timelines.
+const DETAILED_CAUSES: usize = 1000;
+const DRAWN_FINDINGS: usize = 8;
+
+pub struct Cause<'a> {
+    pub words: &'a str,
+    pub is_open: bool,
+    pub findings: Vec<Shown<'a>>,
+    pub given: Vec<Listing>,
+    pub lost: Vec<Listing>,
+    /// A title, and the annotations to paste.
+    pub offers: Vec<(String, String)>,
+    pub redesigns: Vec<&'a str>,
+}
+
+pub struct Shown<'a> {
+    pub number: usize,
+    pub finding: &'a Finding,
+    pub counterexample: Option<Sequence>,
+    pub in_base: Option<Sequence>,
+}
+
+pub fn causes<'a>(
+    sources: &Sources,
+    designs: Option<&KeptPair>,
+    groups: &[Group<'a>],
+) -> Vec<Cause<'a>> {
+    let base = designs.map(|it| Base::new(&it.base));
+    let cause = |(at, group): (usize, &Group<'a>)| {
+        let is_detailed = at < DETAILED_CAUSES;
+        let shown = group.findings.iter().enumerate().map(|(at, &(number, finding))| {
+            let timeline =
+                finding.counterexample.as_ref().filter(|_| is_detailed && at < DRAWN_FINDINGS);
+            let in_base = timeline.and(base.as_ref()).and_then(|base| base.guarantee(finding));
+            let in_base = in_base.as_ref().map(Sequence::new);
+            Shown { number, finding, counterexample: timeline.map(Sequence::new), in_base }
+        });
+        let offer = |title: &str, offer: Option<Offer>| {
+            let offer = offer?;
+            let text = offer.proposals.iter().copied().map(words::proposal).join("\n");
+            Some((format!("{title}{}", offer.scope(group)), text))
+        };
+        let offers = [
+            offer("To keep the guarantee", group.strengthening()),
+            offer("To accept the difference", group.tolerating()),
+        ];
+        let excerpts =
+            |labels: Vec<_>| if is_detailed { listings(sources, &labels) } else { Vec::new() };
+        Cause {
+            words: group.cause,
+            is_open: at < OPEN_CAUSES,
+            findings: shown.collect(),
+            given: excerpts(group.given()),
+            lost: excerpts(group.lost()),
+            offers: offers.into_iter().flatten().collect(),
+            redesigns: group.redesigns().collect(),
+        }
+    };
+    groups.iter().enumerate().map(cause).collect()
+}
+
+struct Base<'a> {
+    design: &'a Design,
+    tasks: FxHashMap<&'a str, TaskId>,
+}
+
+impl<'a> Base<'a> {
+    fn new(design: &'a Design) -> Self {
+        let tasks = design.tasks.iter_enumerated().map(|(id, task)| (&*task.element.path, id));
+        Self { design, tasks: tasks.collect() }
+    }
+
+    /// The events that a finding says the base always keeps in order, if it is about an order.
+    fn guarantee(&self, finding: &Finding) -> Option<Timeline> {
+        let [first, second] = &finding.tasks[..] else { return None };
+        let name = |path: &str| path.rsplit('.').next().unwrap_or_default().to_owned();
+        let events = match finding.kind {
+            Kind::Reorder => vec![
+                (first, Action::Starts, name(first), false),
+                (first, Action::Ends, name(first), true),
+                (second, Action::Starts, name(second), true),
+                (second, Action::Ends, name(second), false),
+            ],
+            Kind::Stale => vec![
+                (first, Action::Starts, name(first), false),
+                (first, Action::Ends, name(first), true),
+                (second, Action::Reads, "the new value".into(), true),
+                (second, Action::Starts, name(second), false),
+                (second, Action::Ends, name(second), false),
+            ],
+            Kind::Early => vec![
+                (second, Action::Reads, "the earlier value".into(), true),
+                (second, Action::Starts, name(second), false),
+                (second, Action::Ends, name(second), false),
+            ],
+            _ => return None,
+        };
+        let mut timeline = Timeline::default();
+        for (task, action, subject, decisive) in events {
+            let thread = &self.design.threads[self.design.executor_of(*self.tasks.get(&**task)?)];
+            let place = self.design.cores[thread.cores[0]].element.path.clone();
+            let lane =
+                timeline.lane(Lane { name: name(&thread.element.path), place, is_bus: false });
+            timeline.events.push(TimelineEvent { lane, action, subject, time: None, decisive });
+        }
+        Some(timeline)
+    }
+}
+
+impl Shown<'_> {
+    /// What the finding says about the base.
+    pub fn guarantee(&self) -> &'static str {
+        match self.finding.kind {
+            Kind::Reorder => "These jobs always run in this order.",
+            Kind::Stale => "The reader always gets the newer value.",
+            Kind::Early => "The reader never gets the newer value.",
+            Kind::Deadlock => "No task ever waits for ever.",
+            Kind::Rate => "The task runs at another rate.",
+            Kind::Overrun => "The task always meets its deadline.",
+            Kind::Race => "These tasks never reach unprotected data at the same time.",
+            Kind::Overflow => "No message is ever dropped from a full queue here.",
+            Kind::Latency => "The flow always meets its bound.",
+            Kind::MessageLoss => "No message between these tasks is ever lost.",
+            Kind::Loss => "No fault of this kind stops the task in this way.",
+            Kind::LossProbability => "The probability of loss stays within its bound.",
+            Kind::CommonCause => "These replicas share no faulty processor.",
+            Kind::Missing | Kind::Disconnected => "The base has it.",
+            Kind::Added => "The base does not have it.",
+        }
+    }
+}
