@@ -1,3 +1,4 @@
 //! The integration tests, as one binary with a module for each topic.
 
+mod design;
 mod syntax;

@@ -1,0 +1,45 @@
+use super::*;
+
+fn modal(lowering: &Lowering<'_>) -> Vec<String> {
+    lowering.modal.iter().map(|it| format!("{}: {}", it.element.path, it.modes.join(" "))).collect()
+}
+
+#[test]
+fn only_modes_that_change_the_design_are_listed() {
+    let instance = instance(
+        "thread implementation T.idle modes on: initial mode; off: mode; end T.idle;",
+        "subcomponents a: thread T.idle; b: thread T in modes (full); c: thread T in modes (full, low);
+         connections k: port a.o -> b.i;
+         modes low: initial mode; full: mode;",
+    );
+    let lowering = Lowering::new(&instance);
+    assert_eq!(modal(&lowering), [": low full"]);
+    let [low, full] = [0, 1].map(|mode| lowering.design(&[mode]).0);
+    assert_eq!((low.tasks.len(), low.streams.len()), (2, 0));
+    assert_eq!((full.tasks.len(), full.streams.len()), (3, 1));
+}
+
+#[test]
+fn sequences_that_nothing_chooses_between_are_like_modes() {
+    let instance = instance(
+        "thread implementation T.two calls one: { a: subprogram A; }; other: { b: subprogram B; }; end T.two;",
+        "subcomponents t: thread T.two;",
+    );
+    let lowering = Lowering::new(&instance);
+    assert_eq!(modal(&lowering), ["t: one other"]);
+    assert_eq!([0, 1].map(|it| tasks(&lowering.design(&[it]).0)), [["t.a=p::a"], ["t.b=p::b"]]);
+}
+
+#[test]
+fn all_tasks_has_each_task_of_any_combination_once() {
+    let instance = instance(
+        "thread implementation T.modal calls
+           one: { a: subprogram A; } in modes (x); other: { b: subprogram B; } in modes (y);
+           modes x: initial mode; y: mode; end T.modal;",
+        "subcomponents t: thread T.modal in modes (full); u: thread T;
+         modes low: initial mode; full: mode;",
+    );
+    let lowering = Lowering::new(&instance);
+    assert_eq!(modal(&lowering), [": low full", "t: x y"]);
+    assert_eq!(tasks(&lowering.all_tasks()), ["t.a=p::a", "t.b=p::b", "u=p::t"]);
+}
