@@ -187,6 +187,7 @@ impl Builder<'_> {
     /// One for each stream that leaves through a port.
     pub fn producers(&mut self, port: FeatureId, wiring: &Wiring) -> SmallVec<[Terminal; 1]> {
         let mut found: SmallVec<[Terminal; 1]> = SmallVec::new();
+        let mut sent_at_end: Option<usize> = None;
         for (wire, feature, tasks) in self.wired_calls(port, &wiring.outputs) {
             let (last, body) = (tasks.end - 1, self.design.tasks[tasks.start].body);
             let departure = match self.instance.features[feature].kind {
@@ -199,16 +200,16 @@ impl Builder<'_> {
                 }
                 _ => Departure::AtEnd,
             };
-            let joins = |other: &Terminal| {
-                (other.body, other.departure, departure)
-                    == (body, Departure::AtEnd, Departure::AtEnd)
-            };
-            match found.iter_mut().rfind(|other| joins(other)) {
+            let joins = |other: &Terminal| (other.body, other.departure) == (body, departure);
+            match sent_at_end.filter(|&at| joins(&found[at])).map(|at| &mut found[at]) {
                 Some(other) => {
                     other.tasks[0] = other.tasks[0].max(last);
                     other.wires.extend(wire);
                 }
                 None => {
+                    if departure == Departure::AtEnd {
+                        sent_at_end = Some(found.len());
+                    }
                     let wires = wire.into_iter().collect();
                     found.push(Terminal {
                         body,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::builder::{Builder, Part};
@@ -30,7 +31,7 @@ const COMPUTE_ENTRYPOINTS: [Property; 3] = [
 
 pub(super) type Sequences = SmallVec<[SequenceId; 2]>;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Code {
     Sequence(SequenceId),
     /// The call that stands for a `Compute_Entrypoint` classifier.
@@ -59,7 +60,12 @@ impl Builder<'_> {
     pub fn entrypoint(&self, part: Part) -> Option<Code> {
         COMPUTE_ENTRYPOINTS.into_iter().find_map(|property| {
             let value = self.written(part, property)?.value;
-            let sequences = self.active_sequences(self.instance.component_of(part));
+            let holder = self.instance.component_of(part);
+            if let Value::Reference(Part::Sequence(id)) = value {
+                let runs = self.instance.sequences[id].owner == holder && self.runs(id);
+                return runs.then_some(Code::Sequence(id));
+            }
+            let sequences = self.active_sequences(holder);
             let named = sequences.iter().filter(|&&sequence| self.names(&value, sequence));
             let shortest = named.min_by_key(|&&it| self.instance.sequences[it].calls.len());
             match value {
@@ -85,11 +91,10 @@ impl Builder<'_> {
             }
         }
         if COMPUTE_ENTRYPOINTS.into_iter().any(|property| self.instance.mentions(property)) {
-            for feature in self.leaf_features(holder) {
-                if let Some(Code::Sequence(taken)) = self.entrypoint(feature.into()) {
-                    sequences.retain(|sequence| *sequence != taken);
-                }
-            }
+            let features = self.leaf_features(holder).into_iter();
+            let taken: FxHashSet<Code> =
+                features.filter_map(|it| self.entrypoint(it.into())).collect();
+            sequences.retain(|sequence| !taken.contains(&Code::Sequence(*sequence)));
         }
         self.drop_other_entrypoints(holder, &mut sequences, true);
         sequences
@@ -115,11 +120,17 @@ impl Builder<'_> {
     }
 
     fn active_sequences(&self, holder: ComponentId) -> Sequences {
-        let runs = |sequence: &SequenceId| {
-            let sequence = &self.instance.sequences[*sequence];
-            self.modes.admits(&sequence.in_modes) && !sequence.calls.is_empty()
-        };
-        self.instance.components[holder].sequences.iter().copied().filter(runs).collect()
+        self.instance.components[holder]
+            .sequences
+            .iter()
+            .copied()
+            .filter(|&it| self.runs(it))
+            .collect()
+    }
+
+    fn runs(&self, sequence: SequenceId) -> bool {
+        let sequence = &self.instance.sequences[sequence];
+        self.modes.admits(&sequence.in_modes) && !sequence.calls.is_empty()
     }
 
     /// Whether an entrypoint stands for a sequence.

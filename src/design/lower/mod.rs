@@ -4,6 +4,7 @@ mod annotations;
 mod builder;
 mod channels;
 mod data;
+mod dispatch;
 mod entrypoints;
 mod flows;
 mod hardware;

@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::builder::{Builder, Duration, Part};
+use super::builder::{Builder, Duration};
+use super::dispatch::Entry;
 use super::entrypoints::Code;
 use crate::design::{
-    Access, AnnotationId, Body, BodyId, Element, Held, Protocol, Section, Task, TaskId, ThreadId,
-    Tolerances,
+    Access, AnnotationId, Body, BodyId, Element, Held, Section, Task, TaskId, ThreadId, Tolerances,
 };
 use crate::instance::{ComponentId, FeatureId, Property, Value};
-use crate::syntax::ast::{Category, Direction, FeatureKind, PortKind};
 
 /// A call that another thread runs.
 pub(super) struct RemoteCall {
@@ -65,13 +64,6 @@ impl Cost {
     }
 }
 
-/// One body before it is expanded, with the ports that dispatch it.
-struct Entry {
-    holder: Part,
-    code: Option<Code>,
-    ports: SmallVec<[FeatureId; 2]>,
-}
-
 impl Builder<'_> {
     pub fn add_bodies(&mut self, thread: ThreadId) {
         let entries = self.entries(thread);
@@ -83,75 +75,6 @@ impl Builder<'_> {
             thread.execution_time = time.map(|time| time.most);
             thread.least_execution_time = time.map(|time| time.least);
         }
-    }
-
-    fn entries(&mut self, thread: ThreadId) -> SmallVec<[Entry; 1]> {
-        let (component, protocol) = (self.components[thread], self.design.threads[thread].protocol);
-        let code = self.own_code(component);
-        let mut entries: SmallVec<[Entry; 1]> =
-            smallvec![Entry { holder: component.into(), code, ports: SmallVec::new() }];
-        let listed = self.stated(component, Property::DispatchTrigger).map(|found| found.value);
-        let (mut serves, mut has_connected_port) = (false, false);
-        for feature in self.leaf_features(component) {
-            let declared = &self.instance.features[feature];
-            has_connected_port |= self.connected[feature];
-            serves |= declared.direction == Some(Direction::Provides)
-                && matches!(
-                    declared.kind,
-                    FeatureKind::Access(Category::Subprogram | Category::SubprogramGroup)
-                );
-            let dispatches = !matches!(protocol, Protocol::Periodic | Protocol::Background)
-                && self.is_trigger(feature, listed.as_ref());
-            match self.entrypoint(feature.into()) {
-                None if dispatches => entries[0].ports.push(feature),
-                None => {}
-                Some(_) if !dispatches => {
-                    let topic = "Entrypoints of features that do not dispatch their thread";
-                    self.notes.leave_out(topic, feature);
-                }
-                code => match entries.iter_mut().find(|entry| entry.code == code) {
-                    Some(entry) => entry.ports.push(feature),
-                    None => {
-                        let ports = smallvec![feature];
-                        entries.push(Entry { holder: feature.into(), code, ports });
-                    }
-                },
-            }
-        }
-        let own = &entries[0];
-        let runs = match (&own.code, protocol) {
-            (_, Protocol::Periodic | Protocol::Background | Protocol::Hybrid) => true,
-            (None, _) if entries.len() > 1 => own.ports.iter().any(|&port| self.connected[port]),
-            (None, _) => !serves || has_connected_port,
-            (Some(_), Protocol::EventDriven) => entries.len() == 1 || !own.ports.is_empty(),
-            (Some(_), Protocol::Unconstrained) => true,
-        };
-        if !runs && entries.remove(0).code.is_some() {
-            self.notes.leave_out(
-                "The entrypoint of a thread whose triggers all have their own",
-                component,
-            );
-        }
-        for &sequence in &self.instance.components[component].sequences {
-            if !entries.iter().any(|entry| entry.code == Some(Code::Sequence(sequence)))
-                && self.is_active(sequence)
-                && !self.alternatives(component).contains(&sequence)
-            {
-                self.notes.leave_out("Call sequences other than the compute sequence", sequence);
-            }
-        }
-        entries
-    }
-
-    /// `listed` is the thread's `Dispatch_Trigger`.
-    fn is_trigger(&self, feature: FeatureId, listed: Option<&Value>) -> bool {
-        let declared = &self.instance.features[feature];
-        let FeatureKind::Port(kind) = declared.kind else { return false };
-        declared.direction != Some(Direction::Out)
-            && listed.map_or(kind != PortKind::Data, |listed| {
-                let mut ports = listed.items().iter().filter_map(Value::as_reference);
-                ports.any(|port| self.instance.is_within(feature, port))
-            })
     }
 
     fn add_body(&mut self, thread: ThreadId, entry: Entry) -> Cost {
