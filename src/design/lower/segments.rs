@@ -36,7 +36,7 @@ impl Builder<'_> {
                     FlowStep::Connections(connections) => &connections[..],
                     FlowStep::Component { .. } => &[],
                 });
-                for &connection in between {
+                for &connection in between.chain(&path.inside) {
                     let flows = through.entry(connection).or_default();
                     if flows.last() != Some(&id) {
                         flows.push(id);
