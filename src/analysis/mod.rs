@@ -1,15 +1,30 @@
 //! Compares two designs.
+//!
+//! The `driver` matches tasks once and runs a `round` for each combination of modes. A round
+//! gathers differences from `links`, `behaviour`, `faults` and `replicas`, sets aside what `waivers`
+//! excuse, and has `wording` explain the rest. The `ledger` joins the rounds.
 
 pub mod behaviour;
 pub mod codes;
+mod difference;
 mod driver;
+mod faults;
 mod finding;
+mod gateways;
+mod ledger;
+mod links;
+mod matching;
+mod modes;
 mod options;
 mod pair;
+mod replicas;
+mod round;
 pub mod sat;
 mod timeline;
+mod waivers;
+mod wording;
 
-pub use driver::compare;
+pub use driver::{compare, compare_designs};
 pub use finding::*;
 pub use options::{Engine, Options};
 pub use pair::{KeptPair, Pair};

@@ -1,4 +1,5 @@
 //! The integration tests, as one binary with a module for each topic.
 
 mod design;
+mod faults;
 mod syntax;

@@ -1,0 +1,238 @@
+//! Compares one pair of designs: one round of a comparison, in one combination of modes.
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::behaviour::{self, Behaviour, MAX_FINDINGS_PER_TASK};
+use super::difference::{Carried, Difference, Order};
+use super::faults::{self, Losses};
+use super::links::Links;
+use super::waivers::{TOLERANCES, Waivers};
+use super::wording::Wording;
+use super::{Comparison, KeptPair, Kind, Options, Pair, Waived, ledger, replicas};
+use crate::design::{Annotation, Design, TaskId};
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+
+/// A waived finding names at most this many annotations.
+const MAX_WAIVERS_NAMED: usize = 20;
+
+/// Findings are not yet merged or collapsed, and have no modes.
+#[derive(Default)]
+pub struct Round {
+    pub comparison: Comparison,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The tolerances that are written in either design.
+    pub tolerances: Vec<Annotation>,
+    /// Where the tolerances stand that waive something, or may do so unseen.
+    pub needed: FxHashSet<Span>,
+}
+
+pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
+    let links = Links::new(pair);
+    let waivers = Waivers::new(pair, &links);
+    let (questions, asked) = links.age_questions();
+    let (behaviour, mut losses) =
+        rayon::join(|| pending(&questions, &waivers.orders), || faults::compare(pair, options));
+    let wording = Wording::new(pair);
+    let mut behaviour = match behaviour {
+        Ok(behaviour) => behaviour,
+        Err(reason) => {
+            return Round { diagnostics: vec![wording.bad_base(&reason)], ..Round::default() };
+        }
+    };
+    if behaviour.deadlock.is_some() {
+        losses = Losses::default();
+        behaviour
+            .not_analysed
+            .push("The loss of tasks, since the variant can deadlock.".to_owned());
+    }
+    let (common_causes, replicas) =
+        replicas::common_causes(pair, |task| waivers.tolerates_loss(task));
+    let carried = |place: usize| {
+        let link = &links.variant[place];
+        let (producer, consumer) = links.base_ends(link);
+        Carried { link, producer, consumer, twin: links.twins(place).next() }
+    };
+    let unmatched =
+        |partners: &[Option<TaskId>]| partners.iter().positions(Option::is_none).collect_vec();
+
+    let mut judge = Judge {
+        waivers: &waivers,
+        wording: &wording,
+        round: Round::default(),
+        seen: FxHashSet::default(),
+    };
+    judge.all(unmatched(&pair.in_variant.raw).into_iter().map(|t| Difference::Missing(t.into())));
+    judge.all(unmatched(&pair.in_base.raw).into_iter().map(|t| Difference::Added(t.into())));
+    judge.all(links.disconnected().into_iter().map(Difference::Disconnected));
+    judge.all(behaviour.deadlock.iter().map(Difference::Deadlock));
+    judge.all(behaviour.rates.iter().map(Difference::Rate));
+    judge.all(behaviour.overruns.iter().map(Difference::Overrun));
+    judge.all(behaviour.ages.iter().map(|age| Difference::Age(carried(asked[age.question]), age)));
+    judge.all(behaviour.races.iter().map(Difference::Race));
+    judge.all(links.newly_lossy().map(|place| Difference::MessageLoss(carried(place))));
+    judge.all(losses.losses.iter().map(Difference::Loss));
+    judge.all(common_causes.iter().map(Difference::CommonCause));
+    judge.reorders(&behaviour);
+
+    let mut round = judge.round;
+    round.diagnostics.extend(wording.base_overruns(&behaviour.base_overruns));
+    round.count(pair, &links, &behaviour, replicas);
+    round.note_what_it_rests_on(pair, &behaviour);
+    round.comparison.undecided = [behaviour.undecided.clone(), losses.undecided].concat();
+    if !links.complete {
+        let sentence = "Too many paths lead through unmatched tasks, so not all were compared.";
+        round.comparison.undecided.push(sentence.to_owned());
+    }
+    round.note_tolerances(pair, &behaviour);
+    round.comparison.designs = options.keep_designs.then(|| KeptPair::new(pair, String::new()));
+    round
+}
+
+/// Sorts differences into findings and waived findings.
+struct Judge<'a> {
+    waivers: &'a Waivers<'a>,
+    wording: &'a Wording<'a>,
+    round: Round,
+    /// Two streams between the same tasks give one finding, so the second needs no words.
+    seen: FxHashSet<(Kind, SmallVec<[TaskId; 2]>)>,
+}
+
+impl Judge<'_> {
+    fn all<'d>(&mut self, differences: impl Iterator<Item = Difference<'d>>) {
+        for difference in differences {
+            if let Some(waived) = self.waived(difference) {
+                self.round.comparison.waived.push(waived);
+            } else if self.seen.insert((difference.kind(), difference.tasks())) {
+                self.round.comparison.findings.push(self.wording.finding(difference));
+            }
+        }
+    }
+
+    fn waived(&mut self, difference: Difference<'_>) -> Option<Waived> {
+        let by = Some(self.waivers.of(difference)).filter(|by| !by.is_empty())?;
+        self.round.needed.extend(by.iter().map(|annotation| annotation.span));
+        let by = by.into_iter().unique_by(|annotation| (annotation.span, &annotation.path));
+        Some(Waived {
+            kind: difference.kind(),
+            tasks: self.wording.paths(difference),
+            message: self.wording.message(difference),
+            by: by.take(MAX_WAIVERS_NAMED).cloned().collect(),
+        })
+    }
+
+    /// A waiver can uncover a pair, so the waived are taken from a search without any.
+    fn reorders(&mut self, behaviour: &Behaviour) {
+        let orders = &self.waivers.orders;
+        let broken = crowded(behaviour.reorders.iter().map(|reorder| reorder.second));
+        self.all(behaviour.reorders.iter().map(|reorder| {
+            let (first, second, evidence) =
+                (reorder.first, reorder.second, Some(&reorder.evidence));
+            let is_one_of_many = broken.contains(&second);
+            let is_demanded = orders.is_demanded(first, second);
+            Difference::Reorder(Order { first, second, evidence, is_one_of_many, is_demanded })
+        }));
+        let many = crowded(behaviour.reorders_untolerated.iter().map(|&(_, second)| second));
+        for &(first, second) in &behaviour.reorders_untolerated {
+            let is_one_of_many = many.contains(&second);
+            let order = Order { first, second, evidence: None, is_one_of_many, is_demanded: false };
+            if let Some(mut waived) = self.waived(Difference::Reorder(order)) {
+                if is_one_of_many {
+                    ledger::generalise(waived.kind, &mut waived.tasks, &mut waived.message);
+                }
+                self.round.comparison.waived.push(waived);
+            }
+        }
+    }
+}
+
+/// The second tasks of so many findings that the list of them may be cut.
+fn crowded(seconds: impl Iterator<Item = TaskId>) -> FxHashSet<TaskId> {
+    let mut counts = FxHashMap::<TaskId, usize>::default();
+    seconds.for_each(|task| *counts.entry(task).or_default() += 1);
+    counts.into_iter().filter(|&(_, n)| n > MAX_FINDINGS_PER_TASK).map(|(task, _)| task).collect()
+}
+
+impl Round {
+    fn count(
+        &mut self,
+        pair: &Pair<'_>,
+        links: &Links<'_>,
+        behaviour: &Behaviour,
+        replicas: usize,
+    ) {
+        let compared = behaviour.compared;
+        let matched = pair.matched().count();
+        let counts = [
+            (Kind::Missing, pair.base.tasks.len()),
+            (Kind::Added, pair.variant.tasks.len()),
+            (Kind::Disconnected, links.base.iter().filter(|link| link.carries_values()).count()),
+            (Kind::Deadlock, 1),
+            (Kind::Rate, compared.rates),
+            (Kind::Overrun, compared.deadlines),
+            (Kind::Stale, compared.fresh_inputs),
+            (Kind::Early, compared.delayed_inputs),
+            (Kind::Race, compared.exclusions),
+            (Kind::MessageLoss, links.variant.len()),
+            (Kind::Loss, if behaviour.deadlock.is_some() { 0 } else { matched }),
+            (Kind::CommonCause, replicas),
+            (Kind::Reorder, compared.orders),
+        ];
+        self.comparison.compared = counts.into();
+    }
+
+    fn note_what_it_rests_on(&mut self, pair: &Pair<'_>, behaviour: &Behaviour) {
+        let Pair { base, variant, .. } = *pair;
+        let in_order = variant.streams.iter().map(|stream| stream.in_order);
+        let lossless = variant.hardware.iter().map(|hardware| hardware.lossless);
+        let claims = in_order.chain(lossless).flatten().sorted_unstable().dedup();
+        let result = &mut self.comparison;
+        result.claims = claims.map(|claim| variant.annotations[claim].clone()).collect();
+        result.assumptions = of_both(&base.assumptions, &variant.assumptions);
+        result.assumptions.extend_from_slice(&behaviour.assumptions);
+        result.not_analysed = of_both(&base.not_analysed, &variant.not_analysed);
+        result.not_analysed.extend_from_slice(&behaviour.not_analysed);
+    }
+
+    /// Where a search was cut short, a tolerance may waive what nobody saw.
+    fn note_tolerances(&mut self, pair: &Pair<'_>, behaviour: &Behaviour) {
+        let all =
+            [pair.variant, pair.base].into_iter().flat_map(|design: &Design| &design.annotations);
+        let tolerances = all.filter(|annotation| TOLERANCES.contains(&annotation.property));
+        self.tolerances = tolerances.cloned().collect();
+        let is_partial = behaviour.deadlock.is_some() || !self.comparison.undecided.is_empty();
+        let orders_cut =
+            !crowded(behaviour.reorders_untolerated.iter().map(|pair| pair.1)).is_empty();
+        let races_cut = !crowded(behaviour.races.iter().map(|race| race.second)).is_empty();
+        let has_separate = self.comparison.waived.iter().any(|waived| waived.kind == Kind::Loss);
+        let is_unsure = |annotation: &&Annotation| match annotation.property {
+            _ if is_partial => true,
+            "ReorderTolerant" | "OrderIrrelevant" | "DataFlowOrderOnly" => orders_cut,
+            "RaceTolerant" => races_cut,
+            // A waived loss names one survivor, and another holder may excuse another.
+            "FailsSeparately" => has_separate,
+            _ => false,
+        };
+        self.needed
+            .extend(self.tolerances.iter().filter(is_unsure).map(|annotation| annotation.span));
+    }
+}
+
+/// What only one design says is marked as its own.
+fn of_both(base: &[String], variant: &[String]) -> Vec<String> {
+    let [in_base, in_variant] = [base, variant].map(FxHashSet::from_iter);
+    let own = |side: &str, sentence| format!("In the {side}: {sentence}");
+    let shared =
+        variant.iter().map(|s| if in_base.contains(s) { s.clone() } else { own("variant", s) });
+    shared.chain(base.iter().filter(|s| !in_variant.contains(s)).map(|s| own("base", s))).collect()
+}
+
+fn pending(
+    _: &[behaviour::AgeQuestion],
+    _: &dyn behaviour::OrderWaivers,
+) -> Result<Behaviour, behaviour::BadBase> {
+    let undecided = vec!["Executions without faults were not compared.".to_owned()];
+    Ok(Behaviour { undecided, ..Behaviour::default() })
+}

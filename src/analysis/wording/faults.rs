@@ -1,0 +1,188 @@
+//! Places, timelines and remedies for lost messages, lost tasks and common causes.
+
+use itertools::Itertools;
+
+use super::{Details, Wording, at_stream, capitalised, connection, enumerate, flag};
+use crate::analysis::difference::Carried;
+use crate::analysis::faults::{Fault, Loss, faulty_processors};
+use crate::analysis::replicas::CommonCause;
+use crate::analysis::{Action, Lane, Remedy, Timeline, TimelineEvent};
+use crate::design::{HardwareId, HardwareKind, Stream, StreamId, StreamKind, TaskId};
+use crate::diagnostic::Label;
+
+/// A finding spells out this many faults of its scenario.
+pub const MAX_FAULTS: usize = 4;
+
+impl Wording<'_> {
+    pub(super) fn message_loss(&self, carried: Carried<'_>) -> Details {
+        let link = carried.link;
+        let lossy = link.path.iter().filter(|&&stream| self.variant.streams[stream].lossy);
+        let faults = lossy.map(|&stream| Fault::Drop(stream)).collect_vec();
+        let (mut details, mut timeline) = (self.faults(&faults), Timeline::default());
+        let sent = self.message_name(link.path[0]);
+        happens(&mut timeline, self.thread_lane(link.producer), Action::Sends, sent, false);
+        self.strike(&mut timeline, faults[0]);
+        details.given = vec![match carried.twin {
+            Some(twin) => at_stream(twin.last(self.base), "the base cannot lose this"),
+            None => self.at_task(carried.consumer, "needs no such message in the base"),
+        }];
+        details.remedies.extend(match link.streams(self.variant).find_map(connection) {
+            Some(path) => Some(Remedy::Tolerate(vec![flag("LossTolerant", path)])),
+            None => self.tolerate_task("LossTolerant", carried.consumer),
+        });
+        Details { counterexample: Some(timeline), ..details }
+    }
+
+    pub(super) fn loss(&self, loss: &Loss) -> Details {
+        let lost = self.partner(loss.task);
+        let (mut details, mut timeline) = (self.faults(&loss.scenario), Timeline::default());
+        details.remedies.extend(self.tolerate_task("LossTolerant", loss.task));
+        details.given = vec![self.at_task(loss.task, "no such fault stops this in the base")];
+        // The survivor owes nothing to the faults, and may well come first.
+        if let Some(survivor) = loss.survivor {
+            let lane = self.thread_lane(self.partner(survivor));
+            happens(&mut timeline, lane, Action::Ends, self.task(survivor), true);
+            details.given = vec![
+                self.at_task(loss.task, "a fault that stops this"),
+                self.at_task(survivor, "stops this too"),
+            ];
+            details.remedies.extend(self.fails_separately(loss));
+        }
+        loss.scenario.iter().take(MAX_FAULTS).for_each(|&fault| self.strike(&mut timeline, fault));
+        for &skipped in loss.trail.iter().filter(|&&t| !loss.scenario.contains(&Fault::Job(t))) {
+            let (lane, name) = (self.thread_lane(skipped), self.variant_task(skipped));
+            happens(&mut timeline, lane, Action::Skipped, name, skipped == lost);
+        }
+        Details { counterexample: Some(timeline), ..details }
+    }
+
+    fn fails_separately(&self, loss: &Loss) -> Option<Remedy> {
+        let [Fault::Down(processor)] = loss.scenario[..] else { return None };
+        let path = &self.variant.hardware[processor].element.path;
+        let is_on_it = self.hardware_of(Fault::Job(self.partner(loss.task))).contains(&processor);
+        (is_on_it && !path.is_empty())
+            .then(|| Remedy::Tolerate(vec![flag("FailsSeparately", path)]))
+    }
+
+    pub(super) fn common_cause(&self, shared: &CommonCause) -> Details {
+        let fault = Fault::Down(shared.processor);
+        let (mut details, mut timeline) = (self.faults(&[fault]), Timeline::default());
+        self.strike(&mut timeline, fault);
+        for task in [shared.first, shared.second] {
+            let (name, partner) = (self.task(task), self.partner(task));
+            happens(&mut timeline, self.thread_lane(partner), Action::Skipped, name, true);
+            let [old, new] = [(self.base, task), (self.variant, partner)].map(|(design, task)| {
+                let thread = &design.threads[design.executor_of(task)];
+                thread.binding.unwrap_or(thread.element.span)
+            });
+            details.given.push(Label::new(old, format!("places `{name}`")));
+            details.lost.push(Label::new(new, format!("puts `{name}` on it")));
+        }
+        let part = format!("Bind `{}` to another processor.", self.task(shared.second));
+        details.remedies.insert(0, Remedy::Redesign(part));
+        details.remedies.extend(self.tolerate_task("LossTolerant", shared.second));
+        Details { counterexample: Some(timeline), ..details }
+    }
+
+    /// The cause, the places and the strengthening remedy for some faults, at least one.
+    fn faults(&self, faults: &[Fault]) -> Details {
+        let faults = &faults[..faults.len().min(MAX_FAULTS)];
+        let hardware =
+            faults.iter().flat_map(|&fault| self.hardware_of(fault)).unique().collect_vec();
+        let mut streams = faults.iter().filter_map(|fault| match fault {
+            Fault::Drop(stream) => Some(&self.variant.streams[*stream]),
+            _ => None,
+        });
+        let messages = streams.clone().map(|stream| at_stream(stream, "this message can be lost"));
+        let parts = hardware.iter().map(|&id| &self.variant.hardware[id].element);
+        let faulty = parts.clone().map(|part| Label::new(part.span, "this is not `Lossless`"));
+        let mut remedies = Vec::new();
+        if !hardware.is_empty() {
+            remedies
+                .push(Remedy::Strengthen(parts.map(|part| flag("Lossless", &part.path)).collect()));
+        }
+        remedies.extend(streams.find(|stream| self.faulty_hops(stream).is_empty()).map(|stream| {
+            Remedy::Redesign(format!(
+                "Give {} an `Actual_Connection_Binding` to a bus that is `Chaotic::Lossless`.",
+                self.stream(stream)
+            ))
+        }));
+        let names = enumerate(hardware.iter().map(|&id| self.hardware(id)), MAX_FAULTS);
+        let cause = match faults[0] {
+            _ if hardware.is_empty() => "Connections between processors have no route".to_owned(),
+            Fault::Drop(_) => format!("{} can lose messages", capitalised(&names)),
+            Fault::Down(_) | Fault::Job(_) => format!("{} can fail", capitalised(&names)),
+        };
+        Details { lost: messages.chain(faulty).collect(), remedies, cause, ..Details::default() }
+    }
+
+    /// What would have to be `Lossless` to rule a fault out.
+    fn hardware_of(&self, fault: Fault) -> Vec<HardwareId> {
+        match fault {
+            Fault::Drop(stream) => self.faulty_hops(&self.variant.streams[stream]),
+            Fault::Down(processor) => vec![processor],
+            Fault::Job(task) => {
+                faulty_processors(self.variant, self.variant.executor_of(task)).collect()
+            }
+        }
+    }
+
+    /// On the route that has the fewest. Empty if there is no route.
+    fn faulty_hops(&self, stream: &Stream) -> Vec<HardwareId> {
+        let is_faulty = |hop: &HardwareId| self.variant.hardware[*hop].lossless.is_none();
+        let routes = stream.routes.iter().filter(|route| !route.is_empty());
+        let faulty = routes.map(|route| route.iter().copied().filter(is_faulty).collect_vec());
+        faulty.min_by_key(Vec::len).unwrap_or_default()
+    }
+
+    fn message_name(&self, stream: StreamId) -> &str {
+        let stream = &self.variant.streams[stream];
+        let named = connection(stream).and_then(|path| path.rsplit('.').next());
+        match stream.kind {
+            StreamKind::Request => "request",
+            StreamKind::Reply => "reply",
+            _ => named.unwrap_or(&stream.source.name),
+        }
+    }
+
+    fn strike(&self, timeline: &mut Timeline, fault: Fault) {
+        let name = |id: HardwareId| {
+            Some(&*self.variant.hardware[id].element.path).filter(|p| !p.is_empty())
+        };
+        let lane =
+            |name: &str, is_bus| Lane { name: name.to_owned(), place: String::new(), is_bus };
+        match fault {
+            Fault::Drop(stream) => {
+                let hop = self.hardware_of(fault).first().and_then(|&hop| name(hop));
+                let lane = lane(hop.unwrap_or("no route"), true);
+                happens(timeline, lane, Action::Lost, self.message_name(stream), true);
+            }
+            Fault::Down(processor) => {
+                let name = name(processor).unwrap_or("processor");
+                happens(timeline, lane(name, false), Action::Fails, name, true);
+            }
+            Fault::Job(task) => {
+                happens(
+                    timeline,
+                    self.thread_lane(task),
+                    Action::Fails,
+                    self.variant_task(task),
+                    true,
+                );
+            }
+        }
+    }
+
+    fn thread_lane(&self, task: TaskId) -> Lane {
+        let thread = self.variant.executor_of(task);
+        let core = &self.variant.cores[self.variant.threads[thread].cores[0]];
+        let is_device = self.variant.hardware[core.processor].kind == HardwareKind::Device;
+        let place = if is_device { String::new() } else { core.element.path.clone() };
+        Lane { name: self.thread(thread).to_owned(), place, is_bus: false }
+    }
+}
+
+fn happens(timeline: &mut Timeline, lane: Lane, action: Action, subject: &str, decisive: bool) {
+    let (lane, subject) = (timeline.lane(lane), subject.to_owned());
+    timeline.events.push(TimelineEvent { lane, action, subject, time: None, decisive });
+}
