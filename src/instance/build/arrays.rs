@@ -74,6 +74,11 @@ pub fn positions(ranges: impl Iterator<Item = (u32, u32)>, sizes: &[u32]) -> Sma
     })
 }
 
+/// In a `Connection_Set`, what is not an array is the first of one.
+fn or_single(tuple: &[u32]) -> &[u32] {
+    if tuple.is_empty() { &[1] } else { tuple }
+}
+
 impl Shape {
     /// One to one in the dimensions that both ends have, and each with each in the rest.
     pub fn default_for(source: &[u32], destination: &[u32]) -> Self {
@@ -90,6 +95,7 @@ impl Shape {
     /// Whether it speaks of arrays of exactly these sizes.
     pub fn fits(&self, source: &[u32], destination: &[u32]) -> bool {
         let lies_in = |indices: &[u32], sizes: &[u32]| {
+            let sizes = or_single(sizes);
             indices.len() == sizes.len()
                 && indices.iter().zip(sizes).all(|(i, n)| (1..=*n).contains(i))
         };
@@ -133,7 +139,7 @@ impl Shape {
             }
             Some(block)
         });
-        let listed = self.pairs.get(source).into_iter().flatten();
+        let listed = self.pairs.get(or_single(source)).into_iter().flatten();
         by_pattern.chain(listed.map(|to| to.iter().map(|&index| (index, index)).collect()))
     }
 
@@ -246,6 +252,6 @@ impl<'a> Builder<'_, 'a> {
         );
         let diagnostic = Diagnostic::error(codes::UNMATCHED_ENDS, self.instance.links[link].span, message)
             .with_help("say which elements are joined with Connection_Pattern or Connection_Set, with one entry for each dimension");
-        self.report.add(diagnostic);
+        self.report_link(link, diagnostic);
     }
 }

@@ -298,7 +298,8 @@ impl<'n, 'a> Builder<'n, 'a> {
             return;
         };
         let is_chaotic = definition.property.is_some_and(Property::is_chaotic);
-        if definition.owners & self.kinds(target) != 0
+        let kinds = if is_chaotic { self.kinds(target) } else { self.lenient_kinds(target) };
+        if definition.owners & kinds != 0
             || !is_chaotic
                 && self.names.scopes[self.names.scope(written.within)].dialect == Dialect::V1
         {

@@ -88,6 +88,7 @@ impl<'n, 'a> Builder<'n, 'a> {
         self.add_modes(component, mapping);
         self.instance.components[component].features = self.add_features(frame, false, 0);
         for (index, member) in self.members(frame) {
+            self.check_member(component, member.item());
             match member.item() {
                 Item::Subcomponent(it) => self.add_subcomponent(folded, index, member, it, pending),
                 Item::Sequence(it) => self.add_sequence(component, index, member, it),
@@ -147,7 +148,6 @@ impl<'n, 'a> Builder<'n, 'a> {
         if !self.fits(COMPONENTS, first.saturating_add(count), name.span) {
             return;
         }
-        self.check_containment(parent.component, declaration);
         let in_modes = self.member_modes(frame, member);
         let mapping = member.latest(Item::in_modes).map_or(&[][..], |(modes, _)| modes);
         for position in 0..count {
@@ -189,30 +189,6 @@ impl<'n, 'a> Builder<'n, 'a> {
             }
         }
         target
-    }
-
-    fn check_containment(&mut self, parent: ComponentId, child: &ast::Subcomponent) {
-        use Category::*;
-        let outer = self.instance.components[parent].category;
-        let allowed = match (outer, child.category) {
-            (Abstract, _) | (_, Abstract) => true,
-            (System, inner) => !matches!(inner, Thread | ThreadGroup),
-            (Process | ThreadGroup, Thread | ThreadGroup) => true,
-            (Process | ThreadGroup | Thread | SubprogramGroup, SubprogramGroup) => true,
-            (Process | ThreadGroup | Thread | SubprogramGroup | Subprogram | Data, inner) => {
-                matches!(inner, Data | Subprogram)
-            }
-            (Processor, inner) => matches!(inner, Memory | Bus | VirtualBus | VirtualProcessor),
-            (VirtualProcessor, inner) => matches!(inner, VirtualBus | VirtualProcessor),
-            (Memory, inner) => matches!(inner, Memory | Bus | VirtualBus),
-            (Device, inner) => matches!(inner, Bus | VirtualBus | Data),
-            (Bus | VirtualBus, inner) => inner == VirtualBus,
-        };
-        if !allowed {
-            let message =
-                format!("{outer} components cannot contain {} components", child.category);
-            self.report.illegal(Diagnostic::error(WRONG_CATEGORY, child.name.span, message));
-        }
     }
 
     /// Adds a sequence, with an empty component for each call.

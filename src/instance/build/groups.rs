@@ -124,6 +124,7 @@ impl Builder<'_, '_> {
                 for (giver, taker) in [(source, destination), (destination, source)] {
                     if let (Some(giver), End::Feature(id)) = (self.group(giver), taker)
                         && self.is_open(taker)
+                        && !self.instance.is_within(id, giver)
                         && !self.stopped
                     {
                         let inside = |feature| self.instance.is_inside(feature, link);

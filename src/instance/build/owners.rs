@@ -147,6 +147,23 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// As other tools have it: an abstract component takes any property, and a feature also those
+    /// of its classifier.
+    pub(super) fn lenient_kinds(&self, element: Element) -> Kinds {
+        let own = self.kinds(element);
+        match element {
+            _ if own == COMPONENT => Kinds::MAX,
+            Element::Feature(id) => {
+                own | match self.instance.features[id].kind {
+                    FeatureKind::Access(category) => component(category),
+                    FeatureKind::Port(PortKind::Event) | FeatureKind::Group { .. } => 0,
+                    _ => component(Category::Data),
+                }
+            }
+            _ => own,
+        }
+    }
+
     /// Such as "the thread `act`".
     pub(super) fn with_kind(&self, element: Element) -> String {
         let kind = match element {
