@@ -64,5 +64,8 @@ pub fn lint(names: &Namespace<'_>) -> Lint {
     }
     let mut diagnostics = report.take_diagnostics();
     diagnostics.retain(|diagnostic| diagnostic.code != DAMAGED);
-    Lint { diagnostics, references: report.references.into_iter().sorted().collect() }
+    Lint {
+        diagnostics,
+        references: report.references.into_iter().sorted_unstable().dedup().collect(),
+    }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{ClassifierId, Namespace, codes, did_you_mean};
+use super::{ClassifierId, Namespace, Problem, codes, did_you_mean};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::syntax::ast::{self, Category, ClassifierRef, FlowKind, Ident, Name, PropertyBlock};
 
@@ -79,7 +79,7 @@ impl<'a> Layout<'a> {
                     layout.check_category(names, classifier, of_type, "implement");
                     layout.climb(names, of_type, &mut inverted);
                 }
-                Err(problem) => layout.diagnostics.push(problem.explained()),
+                Err(problem) => layout.diagnostics.push(*problem.diagnostic),
             }
         }
         for (within, inverted) in layout.lineage.clone().into_iter().zip(inverted).rev() {
@@ -93,6 +93,24 @@ impl<'a> Layout<'a> {
             layout.declare_all(declaration, within, inverted);
         }
         layout
+    }
+
+    /// The diagnostics. The hint for an unknown ancestor is found by asking for it again.
+    pub fn problems<'n>(&'n self, names: &'n Namespace<'a>) -> impl Iterator<Item = Problem<'n>> {
+        self.diagnostics.iter().map(move |diagnostic| {
+            Problem::from(diagnostic.clone()).with_hint(move || {
+                let problems = self.lineage.iter().flat_map(|&id| {
+                    let declaration = names.declaration(id);
+                    let references =
+                        [&declaration.extends, &declaration.inverse_of].into_iter().flatten();
+                    references
+                        .map(move |it| names.resolve(names.scope(id), it))
+                        .chain([names.type_of(id)])
+                });
+                let mut problems = problems.filter_map(Result::err);
+                problems.find(|it| it.diagnostic.span == diagnostic.span)?.explained().help
+            })
+        })
     }
 
     /// The first member of this name whose kind is wanted.
@@ -140,7 +158,7 @@ impl<'a> Layout<'a> {
             let Some(reference) = mirrored.or_else(extended) else { return };
             let parent = match names.resolve(names.scope(at), reference) {
                 Ok(parent) => parent,
-                Err(problem) => return self.diagnostics.push(problem.explained()),
+                Err(problem) => return self.diagnostics.push(*problem.diagnostic),
             };
             if self.lineage[first..].contains(&parent) {
                 let message = format!("`{}` extends itself", names.name(parent));
@@ -262,7 +280,8 @@ impl<'a> Layout<'a> {
         let absent = self.diagnostics.iter().take(2).find(|it| it.code == codes::ABSENT_LIBRARY);
         absent.cloned().unwrap_or_else(|| {
             let message = format!("no ancestor declares a `{name}` that this could refine");
-            let help = self.similar(name, |other| other == kind);
+            let is_first = self.diagnostics.is_empty();
+            let help = is_first.then(|| self.similar(name, |other| other == kind)).flatten();
             Diagnostic { help, ..Diagnostic::error(codes::UNKNOWN_NAME, name.span, message) }
         })
     }

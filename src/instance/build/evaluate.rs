@@ -4,8 +4,6 @@ use itertools::Itertools;
 
 use super::Builder;
 use super::frames::FrameId;
-use super::owners;
-use super::paths::Goal;
 use crate::diagnostic::Diagnostic;
 use crate::instance::limits::{VALUE_DEPTH, VALUE_PARTS};
 use crate::instance::{Element, Property, Value, codes};
@@ -13,8 +11,7 @@ use crate::names::codes::CYCLE;
 use crate::names::{Declared, Problem, ScopeId, SetId, did_you_mean};
 use crate::source::Span;
 use crate::syntax::ast::{
-    self, ClassifierRef, DeclarationKind, FieldType, Ident, Owner, Path, PropertyName,
-    PropertyType, TypeKind, ValueKind,
+    self, DeclarationKind, FieldType, Ident, PropertyName, PropertyType, TypeKind, ValueKind,
 };
 
 /// Where a value is written, and what it is for.
@@ -92,11 +89,17 @@ impl<'n, 'a> Builder<'n, 'a> {
                     | TypeKind::Range(inner)
                     | TypeKind::List(inner) => types.push(inner),
                     TypeKind::Record(fields) => types.extend(fields.iter().map(|it| &it.ty)),
-                    _ => self
-                        .type_of(ty, set)
-                        .err()
-                        .into_iter()
-                        .for_each(|it| self.report.illegal(it)),
+                    TypeKind::Named(name)
+                        if let Some(found) = self.names.sets.find(Some(set), name) =>
+                    {
+                        self.report.refer(name.span(), found.declaration.name.span);
+                        self.type_of(ty, set)
+                            .err()
+                            .into_iter()
+                            .for_each(|it| self.report.illegal(it));
+                    }
+                    TypeKind::Named(name) => self.report.illegal(self.names.sets.not_found(name)),
+                    _ => {}
                 }
             }
             if let DeclarationKind::Constant(value)
@@ -109,7 +112,7 @@ impl<'n, 'a> Builder<'n, 'a> {
     }
 
     pub(super) fn type_of(
-        &mut self,
+        &self,
         mut ty: &'a PropertyType,
         mut set: SetId,
     ) -> Evaluated<'n, Type<'a>> {
@@ -117,7 +120,6 @@ impl<'n, 'a> Builder<'n, 'a> {
         for _ in 0..VALUE_DEPTH.most {
             let TypeKind::Named(name) = &ty.kind else { return Ok(Type { kind: &ty.kind, set }) };
             let declared = sets.find(Some(set), name).ok_or_else(|| sets.not_found(name))?;
-            self.report.refer(name.span(), declared.declaration.name.span);
             (ty, set) = (&declared.declaration.ty, declared.set);
         }
         Err(Diagnostic::error(CYCLE, ty.span, "this type is defined by itself").into())
@@ -388,76 +390,6 @@ impl<'n, 'a> Builder<'n, 'a> {
         }
         Ok(Value::Range(bounds.into()))
     }
-
-    fn reference(&mut self, path: &'a Path, kinds: &[Owner], site: Site) -> Evaluated<'n> {
-        match self.referents(path, kinds, site)?[..] {
-            [only] => Ok(Value::Reference(only)),
-            _ if site.property.is_none() => Ok(Value::List([].into())),
-            _ => Err(ill_typed(path.span, format!("`{path}` must name exactly one element"))),
-        }
-    }
-
-    fn referents(
-        &mut self,
-        path: &'a Path,
-        kinds: &[Owner],
-        site: Site,
-    ) -> Evaluated<'n, super::paths::Elements> {
-        let (Some(frame), Some(holder)) = (site.frame, site.holder) else {
-            return Ok(Default::default());
-        };
-        let found =
-            self.resolve(self.frames[frame].element, path, Goal::Any).or_else(|problem| {
-                match holder {
-                    Element::Component(_) => {
-                        self.resolve(holder, path, Goal::Any).map_err(|_| problem)
-                    }
-                    _ => Err(problem),
-                }
-            })?;
-        let allowed = match site.property {
-            Some(Property::MustPrecede) => owners::CALL_OR_THREAD,
-            _ => owners::listed(kinds),
-        };
-        match found.iter().find(|&&it| self.kinds(it) & allowed == 0) {
-            Some(&wrong) => {
-                let kinds = if kinds.is_empty() { "call, thread".to_owned() } else { words(kinds) };
-                Err(ill_typed(
-                    path.span,
-                    format!("{} is not one of: {kinds}", self.with_kind(wrong)),
-                ))
-            }
-            None if found.is_empty() && site.property.is_some() => {
-                Err(ill_typed(path.span, format!("`{path}` is not part of the instance")))
-            }
-            None => Ok(found),
-        }
-    }
-
-    fn classifier(
-        &mut self,
-        reference: &'a ClassifierRef,
-        kinds: &[Owner],
-        site: Site,
-    ) -> Evaluated<'n> {
-        let names = self.names;
-        if site.frame.is_none() && reference.package.is_none() {
-            return Ok(Value::List([].into()));
-        }
-        let found = names.resolve(site.scope, reference)?;
-        self.report.refer(reference.span, names.name(found).span);
-        if owners::of_category(names.declaration(found).category) & owners::listed(kinds) == 0 {
-            return Err(ill_typed(
-                reference.span,
-                format!("{} is not one of: {}", names.describe(found), words(kinds)),
-            ));
-        }
-        Ok(Value::Classifier(names.name(found).clone(), None))
-    }
-}
-
-fn words(kinds: &[Owner]) -> String {
-    kinds.iter().map(|it| &it.words).join(", ")
 }
 
 pub(super) fn expectation(kind: &TypeKind) -> String {

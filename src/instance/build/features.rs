@@ -139,7 +139,8 @@ impl<'n, 'a> Builder<'n, 'a> {
         let span = features[group].span;
         let mut outer = std::iter::successors(features[group].group, |&at| features[at].group);
         if target.given.is_none()
-            && outer.any(|at| features[at].classifier == features[group].classifier)
+            && outer
+                .any(|at| features[at].classifier.as_ref().is_some_and(|it| it.id == classifier))
         {
             let message = format!("`{}` contains itself", self.names.name(classifier));
             return self.note_missing(group.into(), Diagnostic::error(CYCLE, span, message).into());

@@ -5,7 +5,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ids::ids;
 use crate::instance::limits::PARTS;
 use crate::instance::{
-    ComponentId, Element, FeatureId, FlowId, LinkId, ModeId, SequenceId, UnreadKind,
+    ComponentId, Element, FeatureId, FlowId, Instance, LinkId, ModeId, SequenceId, UnreadKind,
 };
 use crate::names::codes::CYCLE;
 use crate::names::{ClassifierId, Item, Layout, Member, MemberKind, Problem};
@@ -76,7 +76,7 @@ impl<'n, 'a> Builder<'n, 'a> {
         let layout = names.layout(classifier);
         for &ancestor in &layout.lineage {
             if self.report.need(names, ancestor) && self.report.linting {
-                self.lint_heading(element, ancestor);
+                self.lint_heading(ancestor);
             }
             let declaration = names.declaration(ancestor);
             for annex in declaration.annexes.iter().filter(|annex| annex.body.is_some()) {
@@ -89,9 +89,7 @@ impl<'n, 'a> Builder<'n, 'a> {
                 self.unread.entry(key).or_insert(transition.span);
             }
         }
-        for diagnostic in &layout.diagnostics {
-            self.note_missing(element, diagnostic.clone().into());
-        }
+        layout.problems(names).for_each(|problem| self.note_missing(element, problem));
     }
 
     /// Reports a fault in the classifier of an element. Whether an absent library matters is left
@@ -105,14 +103,14 @@ impl<'n, 'a> Builder<'n, 'a> {
         }
     }
 
-    fn lint_heading(&mut self, element: Element, classifier: ClassifierId) {
+    fn lint_heading(&mut self, classifier: ClassifierId) {
         let declaration = self.names.declaration(classifier);
         self.names.redeclaration(classifier).into_iter().for_each(|it| self.report.add(it));
-        let frame = self.add_frame(element, Target::of(classifier));
+        let frame = self.component_frames[Instance::ROOT];
         let prototypes = declaration.prototypes.iter().map(|it| &it.classifier);
         let references = prototypes.chain([&declaration.extends, &declaration.inverse_of]);
         for reference in references.flatten() {
-            if let Err(problem) = self.target(frame, classifier, reference, 0) {
+            if let Err(problem) = self.named_target(frame, classifier, reference) {
                 self.report.illegal(problem);
             }
         }

@@ -10,6 +10,7 @@
 
 mod arrays;
 mod associate;
+mod callees;
 mod calls;
 mod components;
 mod connections;
@@ -25,7 +26,9 @@ mod modes;
 mod numbers;
 mod owners;
 mod paths;
+mod references;
 mod report;
+mod values;
 mod vocabulary;
 
 use std::sync::Arc;

@@ -28,7 +28,7 @@ pub struct Report {
     /// The property sets that were needed.
     pub sets: FxHashSet<Span>,
     /// Each use of a name and its declaration, if linting.
-    pub references: FxHashSet<(Span, Span)>,
+    pub references: Vec<(Span, Span)>,
 }
 
 impl Report {
@@ -55,7 +55,7 @@ impl Report {
 
     pub fn refer(&mut self, usage: Span, declaration: Span) {
         if self.linting {
-            self.references.insert((usage, declaration));
+            self.references.push((usage, declaration));
         }
     }
 
