@@ -14,16 +14,15 @@ const NO_LOCK: [&str; 4] = ["none_specified", "nonespecified", "none", "read_onl
 /// The spellings of the ceiling protocol that lack the word.
 const CEILING: [&str; 4] = ["pcp", "ipcp", "icpp", "ocpp"];
 
-/// Adds an access to a list with one entry for each data component, and says whether it is new.
+/// Adds an access to a sorted list with one entry for each data component, and says whether it is new.
 pub(super) fn merge(accesses: &mut Vec<Access>, access: Access) -> bool {
-    let Some(known) = accesses.iter_mut().find(|known| known.data == access.data) else {
-        accesses.push(access);
-        return true;
-    };
-    if access.may_write && !known.may_write {
-        *known = access;
+    let position = accesses.binary_search_by_key(&access.data, |known| known.data);
+    match position {
+        Err(gap) => accesses.insert(gap, access),
+        Ok(known) if access.may_write && !accesses[known].may_write => accesses[known] = access,
+        Ok(_) => {}
     }
-    false
+    position.is_err()
 }
 
 impl Builder<'_> {
@@ -137,9 +136,11 @@ impl Builder<'_> {
                 }
             }
         }
+        if parts.is_empty() {
+            return;
+        }
         for task in &mut self.design.tasks {
-            for position in 0..task.accesses.len() {
-                let whole = task.accesses[position];
+            for whole in task.accesses.clone() {
                 for &data in parts.get(&whole.data).into_iter().flatten() {
                     merge(&mut task.accesses, Access { data, ..whole });
                 }

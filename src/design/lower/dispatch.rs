@@ -90,6 +90,12 @@ impl Builder<'_> {
 
     fn note_idle_sequences(&mut self, thread: ComponentId, of_ports: &FxHashMap<Code, usize>) {
         let compute = self.alternatives(thread);
+        if !compute.is_empty() && matches!(self.entrypoint(thread.into()), Some(Code::Call(_))) {
+            self.notes.leave_out(
+                "A Compute_Entrypoint that none of its thread's sequences calls",
+                thread,
+            );
+        }
         for &sequence in &self.instance.components[thread].sequences {
             if !compute.contains(&sequence)
                 && !of_ports.contains_key(&Code::Sequence(sequence))

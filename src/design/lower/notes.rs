@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::builder::{Builder, Part};
 use crate::instance::{Instance, Property, UnreadKind};
+use crate::syntax::ast::Category;
 
 /// How many subjects a sentence names before it only counts them.
 const NAMED_SUBJECTS: usize = 3;
@@ -88,6 +89,11 @@ impl Builder<'_> {
                 UnreadKind::ModeTransition => "Mode transitions; each mode is compared alone",
             };
             self.notes.leave_out_named(topic, unread.name.to_string());
+        }
+        for (id, component) in self.instance.components.iter_enumerated() {
+            if component.category == Category::Thread && self.thread_at(id) != self.threads[id] {
+                self.notes.leave_out("Threads inside devices", id);
+            }
         }
         for association in self.instance.associations() {
             if let Some((_, topic)) = ONLY_READ.iter().find(|(it, _)| *it == association.property) {

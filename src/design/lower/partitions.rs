@@ -34,8 +34,9 @@ impl Builder<'_> {
                         Partition { element, windows: vec![], cycle, schedule: schedule.span };
                     self.design.partitions.push(new)
                 });
-                let windows = &mut self.design.partitions[id].windows;
+                let Partition { windows, schedule: first, .. } = &mut self.design.partitions[id];
                 match windows.last_mut() {
+                    _ if id < known && *first == schedule.span => {}
                     _ if id < known => {
                         self.notes
                             .leave_out("A partition's windows in a second schedule", partition);

@@ -20,6 +20,7 @@ pub(super) struct Transport {
 /// A real or virtual piece of hardware under a binding.
 #[derive(Clone, Copy)]
 pub(super) struct Hop {
+    component: ComponentId,
     hardware: HardwareId,
     /// False for a virtual bus that is only as good as its carrier, and under a lossless one.
     decides_loss: bool,
@@ -54,7 +55,14 @@ impl Builder<'_> {
                 || route.iter().any(|&hop| self.design.hardware[hop].lossless.is_none());
             stream.routes.push(route);
             let of_hops = hops.iter().filter_map(|hop| hop.delay).reduce(Duration::then);
-            delays.push(connection.latency.as_ref().and_then(Duration::of).or(of_hops));
+            let own = connection.latency.as_ref().and_then(Duration::of);
+            if own.is_none() && of_hops.is_some() {
+                for hop in hops.iter().filter(|hop| hop.delay.is_none()) {
+                    let topic = "A hop that states no delay adds none to those of its route";
+                    self.notes.assume(topic, hop.component);
+                }
+            }
+            delays.push(own.or(of_hops));
         }
         stream.remote = !stream.routes.is_empty();
         let delay = Duration::of_any(delays);
@@ -100,7 +108,7 @@ impl Builder<'_> {
         let parts =
             [self.duration(component, Property::Latency), self.transmission(component, size)];
         let delay = parts.into_iter().flatten().reduce(Duration::then);
-        Hop { hardware: self.hardware(component), decides_loss: true, delay }
+        Hop { component, hardware: self.hardware(component), decides_loss: true, delay }
     }
 
     fn transmission(&mut self, hop: ComponentId, size: Option<u64>) -> Option<Duration> {

@@ -1,6 +1,6 @@
 //! The values that a stream takes from its segments and from the flows through it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::builder::Builder;
@@ -58,8 +58,12 @@ impl Builder<'_> {
 
     pub fn segments_of_links(&self, mut links: SmallVec<[LinkId; 4]>) -> Segments {
         let depth = |link: LinkId| self.instance.ancestors(self.instance.links[link].owner).count();
-        links.sort_unstable_by_key(|&link| (depth(link), link));
-        links.dedup();
+        // Equally high links keep their order along the connection, not that of their declarations.
+        links.sort_by_key(|&link| depth(link));
+        if links.len() > 1 {
+            let mut seen = FxHashSet::default();
+            links.retain(|link| seen.insert(*link));
+        }
         Segments { links, ..Segments::default() }
     }
 

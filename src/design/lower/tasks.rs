@@ -181,6 +181,10 @@ impl Builder<'_> {
     /// The provided access that a call leads to, and the thread that has it.
     fn server_of(&mut self, call: ComponentId) -> Option<(FeatureId, ThreadId)> {
         let way = self.instance.components[call].call.as_ref()?;
+        if way.access.is_some() && way.provider.is_none() {
+            self.notes
+                .assume("A call through an access that leads nowhere runs in the caller", call);
+        }
         let service = way.server?;
         let server = self.threads[self.instance.features[service].owner];
         let Some(server) = server.filter(|_| way.segments.iter().all(|&it| self.is_active(it)))

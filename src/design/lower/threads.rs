@@ -5,7 +5,7 @@ use index_vec::{IndexVec, index_vec};
 use super::builder::Builder;
 use crate::design::{Protocol, Stated, Thread};
 use crate::instance::{Carries, ComponentId, Connection, End, FeatureId, Instance, Property};
-use crate::syntax::ast::Category;
+use crate::syntax::ast::{Category, FeatureKind};
 
 /// The threads, the devices, and the components with connected ports and no such part inside.
 pub(super) fn find(instance: &Instance) -> Vec<ComponentId> {
@@ -17,10 +17,12 @@ pub(super) fn find(instance: &Instance) -> Vec<ComponentId> {
             let Some(owner) = outwards.find(|&at| components[at].call.is_none()) else { continue };
             // Parents have smaller ids, so this says that the connection leaves the owner.
             if connection.segments.iter().any(|&link| instance.links[link].owner < owner) {
-                is_thread[owner] = matches!(
-                    components[owner].category,
-                    Category::Process | Category::System | Category::Abstract
-                );
+                is_thread[owner] |= match components[owner].category {
+                    Category::Process | Category::Abstract => true,
+                    // The abstract features of a system often stand for power or heat.
+                    Category::System => instance.features[feature].kind != FeatureKind::Abstract,
+                    _ => false,
+                };
             }
         }
     }

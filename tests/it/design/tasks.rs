@@ -195,3 +195,39 @@ fn a_long_list_of_subjects_is_counted() {
     let design = design("", "subcomponents t: thread T[1000] {Dispatch_Jitter => 1 ms;};");
     assert_listed(&design.not_analysed, "(t[1], t[2], t[3] and 997 more).");
 }
+
+#[test]
+fn abstract_features_make_a_thread_of_an_abstract_component_and_not_of_a_system() {
+    let design = design(
+        "abstract Function features i: in feature; o: out feature; end Function;
+         system Supply features o: out feature; end Supply;",
+        "subcomponents power: system Supply; f: abstract Function; g: abstract Function;
+         connections c1: feature power.o -> f.i; c2: feature f.o -> g.i;",
+    );
+    assert_eq!(streams(&design), ["f>g"]);
+    assert_listed(&design.not_analysed, "do not join two threads (c1)");
+}
+
+#[test]
+fn an_entrypoint_that_no_sequence_calls_is_listed() {
+    let root = "subcomponents t: thread T.nested {Compute_Entrypoint => classifier (Other);};";
+    let design = design(&format!("{NESTED} subprogram Other end Other;"), root);
+    assert_eq!(design.tasks.len(), 3);
+    assert_listed(&design.not_analysed, "none of its thread's sequences calls (t)");
+}
+
+#[test]
+fn a_call_to_a_protected_object_holds_its_lock() {
+    let design = design(
+        "data Object features put: provides subprogram access B;
+           properties Concurrency_Control_Protocol => Protected_Access; end Object;
+         thread Client features f: requires subprogram access B; end Client;
+         thread implementation Client.i calls s: { a: subprogram A; put: subprogram f; }; end Client.i;",
+        "subcomponents c: thread Client.i; x: data Object; connections k: subprogram access x.put <-> c.f;",
+    );
+    let [section] = &design.bodies[0].sections[..] else { panic!("{:?}", design.bodies) };
+    assert_eq!(
+        (section.holder.path.as_str(), design.data[0].element.path.as_str()),
+        ("c.put", "x")
+    );
+}
