@@ -108,7 +108,8 @@ pub struct Thread {
     pub offset: Option<Stated<Time>>,
     /// Only a stated `Deadline`, not the default.
     pub deadline: Option<Stated<Time>>,
-    /// The largest time that its own tasks take together.
+    /// The largest time that its own tasks take together, as the thread, its ports or enclosing
+    /// calls state it. Absent if only the tasks themselves state theirs.
     pub execution_time: Option<Stated<Time>>,
     pub least_execution_time: Option<Time>,
     pub priority: Option<Stated<i64>>,
@@ -258,6 +259,7 @@ pub struct Stream {
     /// The hops of each connection that joins the two ports; a connection with no route has an
     /// empty one. Virtual buses that are not `Lossless` themselves are replaced by what they are
     /// bound to, and the processors at the ends are left out. Empty for a local stream.
+    /// A route that names only those processors is empty too, and then the stream is not `lossy`.
     pub routes: Vec<Vec<HardwareId>>,
     pub lossy: bool,
     /// The largest stated delay of a remote stream.

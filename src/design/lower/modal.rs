@@ -1,5 +1,6 @@
 //! The modes and alternative call sequences that can change a design.
 
+use std::collections::BTreeMap;
 use std::mem;
 
 use index_vec::{IndexVec, index_vec};
@@ -13,8 +14,8 @@ use crate::instance::{ComponentId, InModes, Instance, SequenceId};
 use crate::syntax::ast::{Category, ConnectionKind};
 
 /// How many combinations of the modes around and within one thread are searched for its tasks.
-/// No comparison enumerates as many.
-const MAX_COMBINATIONS: usize = 1 << 16;
+/// A comparison of more is never complete.
+const MAX_COMBINATIONS: usize = 4096;
 
 /// A component with modes, or a thread or call with call sequences that nothing chooses between.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,6 +101,20 @@ fn deciding_modes(instance: &Instance) -> Vec<Switch> {
     owners.map(|owner| Switch { owner, sequences: Vec::new() }).collect()
 }
 
+/// Groups switches so that none in a group lies within another. A task depends only on the
+/// switches around it, so those of a group can be turned together.
+fn levels<'a>(
+    instance: &Instance,
+    switches: impl Iterator<Item = &'a Switch>,
+) -> Vec<Vec<&'a Switch>> {
+    let mut levels: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for switch in switches {
+        let depth = instance.ancestors(switch.owner).count();
+        levels.entry((depth, switch.sequences.is_empty())).or_default().push(switch);
+    }
+    levels.into_values().collect()
+}
+
 impl Builder<'_> {
     pub fn select(&mut self, switch: &Switch, position: usize) {
         if switch.sequences.is_empty() {
@@ -139,17 +154,17 @@ impl Builder<'_> {
         }
         let (mut tasks, mut bodies) = (IndexVec::<TaskId, _>::new(), IndexVec::new());
         for (thread, component) in self.components.clone().into_iter_enumerated() {
-            let deciding: Vec<&Switch> = instance
-                .ancestors(component)
-                .filter_map(|at| around.get(&at))
-                .flatten()
-                .copied()
-                .collect();
-            let positions = deciding.iter().map(|switch| 0..switch.len(instance));
+            let deciding = instance.ancestors(component).filter_map(|at| around.get(&at));
+            let levels = levels(instance, deciding.flatten().copied());
+            let positions = levels
+                .iter()
+                .map(|level| 0..level.iter().fold(0, |most, it| it.len(instance).max(most)));
             let mut seen = FxHashSet::default();
             let mut own = smallvec::SmallVec::new();
             for choice in positions.multi_cartesian_product().take(MAX_COMBINATIONS) {
-                deciding.iter().zip(choice).for_each(|(switch, at)| self.select(switch, at));
+                for (level, position) in levels.iter().zip(choice) {
+                    level.iter().for_each(|it| self.select(it, position % it.len(instance)));
+                }
                 if !self.is_active(component) {
                     continue;
                 }

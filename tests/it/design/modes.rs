@@ -43,3 +43,15 @@ fn all_tasks_has_each_task_of_any_combination_once() {
     assert_eq!(modal(&lowering), [": low full", "t: x y"]);
     assert_eq!(tasks(&lowering.all_tasks()), ["t.a=p::a", "t.b=p::b", "u=p::t"]);
 }
+
+#[test]
+fn all_tasks_covers_alternatives_side_by_side_without_multiplying_them() {
+    let calls: String = (0..40).map(|number| format!("c{number}: subprogram A.two;")).collect();
+    let declarations = format!(
+        "subprogram implementation A.two calls one: {{ a: subprogram A; }}; other: {{ b: subprogram B; }}; end A.two;
+         thread implementation T.i calls s: {{ {calls} }}; end T.i;"
+    );
+    let instance = instance(&declarations, "subcomponents t: thread T.i;");
+    let lowering = Lowering::new(&instance);
+    assert_eq!((lowering.modal.len(), lowering.all_tasks().tasks.len()), (40, 80));
+}
