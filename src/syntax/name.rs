@@ -26,6 +26,7 @@ impl Name {
     }
 
     /// Whether this is `word`, in any letter case.
+    #[inline]
     pub fn is(&self, word: &str) -> bool {
         self.0.eq_ignore_ascii_case(word)
     }
@@ -36,8 +37,9 @@ impl Name {
 }
 
 impl PartialEq for Name {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0 || self.is(&other.0)
+        self.0.len() == other.0.len() && (self.0 == other.0 || self.is(&other.0))
     }
 }
 

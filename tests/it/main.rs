@@ -2,4 +2,5 @@
 
 mod design;
 mod faults;
+mod instance;
 mod syntax;

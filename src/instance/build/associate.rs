@@ -13,7 +13,7 @@ use super::paths::{Elements, Goal};
 use super::vocabulary::Definition;
 use crate::diagnostic::Diagnostic;
 use crate::instance::{Association, ComponentId, Element, Instance, Origin, Property, codes};
-use crate::names::ClassifierId;
+use crate::names::{ClassifierId, MemberKind};
 use crate::source::Span;
 use crate::syntax::ast::{
     ClassifierRef, DeclarationKind, Dialect, ModalValue, PropertyAssociation, ValueKind,
@@ -72,6 +72,11 @@ impl<'n, 'a> Builder<'n, 'a> {
             self.associate_list(list, at(within, holder, Origin::Classifier), false);
         }
         for (index, member) in self.members(frame) {
+            let is_bare =
+                member.declarations.iter().all(|(it, _)| it.properties().associations.is_empty());
+            if is_bare && (only.is_some() || member.kind != MemberKind::Feature) {
+                continue;
+            }
             for element in self.elements(frame, index) {
                 if let (Element::Feature(id), None) = (element, only) {
                     if let Some(&group) = self.group_frames.get(&id) {
@@ -88,9 +93,11 @@ impl<'n, 'a> Builder<'n, 'a> {
                     }
                 }
                 for &(item, within) in &member.declarations {
-                    for contained in [false, true] {
+                    let list = &item.properties().associations;
+                    if !list.is_empty() {
                         let written = at(within, element, Origin::Declaration);
-                        self.associate_list(&item.properties().associations, written, contained);
+                        self.associate_list(list, written, false);
+                        self.associate_list(list, written, true);
                     }
                 }
             }

@@ -11,11 +11,9 @@ use crate::syntax::ast::Category;
 impl<'n, 'a> Builder<'n, 'a> {
     /// Expands the calls of the components from `first` on, and the calls within those.
     pub(super) fn expand_calls(&mut self, first: ComponentId) {
-        let mut callers: Vec<_> = self.components_from(first).rev().collect();
+        let mut callers: Vec<_> =
+            self.components_from(first).rev().filter(|&id| self.has_calls(id)).collect();
         while let Some(caller) = callers.pop().filter(|_| !self.stopped) {
-            if self.instance.components[caller].sequences.is_empty() {
-                continue;
-            }
             let frame = self.component_frames[caller];
             let before = callers.len();
             for (index, member) in self.members(frame) {
@@ -26,17 +24,18 @@ impl<'n, 'a> Builder<'n, 'a> {
                     let target = self.callee(id, &mut call, frame, within, &declaration.target);
                     self.instance.components[id].call = Some(call);
                     let parts = self.unfold_call(id, target);
-                    let has_calls =
-                        |&id: &ComponentId| !self.instance.components[id].sequences.is_empty();
-                    callers.extend(
-                        [id].into_iter().chain(self.components_from(parts)).filter(has_calls),
-                    );
+                    let inside = [id].into_iter().chain(self.components_from(parts));
+                    callers.extend(inside.filter(|&id| self.has_calls(id)));
                 }
             }
             callers[before..].reverse();
             self.wire_links(caller, true);
             self.join_open_groups();
         }
+    }
+
+    pub(super) fn has_calls(&self, component: ComponentId) -> bool {
+        !self.instance.components[component].sequences.is_empty()
     }
 
     /// Gives a call its inside, and returns the first id that its parts have.

@@ -47,7 +47,7 @@ impl<'n, 'a> Builder<'n, 'a> {
     pub(super) fn wire_links(&mut self, owner: ComponentId, of_calls: bool) {
         let frame = self.component_frames[owner];
         let layout = self.frames[frame].layout;
-        let has_calls = !self.instance.components[owner].sequences.is_empty();
+        let has_calls = self.has_calls(owner);
         let starts_at_call = |path: &Path| {
             has_calls && layout.find(&path.segments[0].name, |it| it == MemberKind::Call).is_some()
         };

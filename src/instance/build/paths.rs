@@ -57,6 +57,11 @@ impl<'n, 'a> Builder<'n, 'a> {
         };
         let mut found: Elements = smallvec![start];
         for segment in segments {
+            if let [holder] = found[..] {
+                found.clear();
+                self.step(holder, segment, goal, &mut found)?;
+                continue;
+            }
             for holder in std::mem::take(&mut found) {
                 self.step(holder, segment, goal, &mut found)?;
             }
@@ -88,7 +93,7 @@ impl<'n, 'a> Builder<'n, 'a> {
         }
         let mut elements = self.elements(frame, index);
         let Some(last) = indices.last() else {
-            found.extend(elements);
+            elements.for_each(|element| found.push(element));
             return Ok(());
         };
         let sizes = elements.clone().next().and_then(|first| self.sizes.get(&first));

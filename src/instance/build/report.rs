@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::Builder;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::instance::codes::PROPERTY_OWNER;
 use crate::instance::limits::Limit;
 use crate::names::codes::{ABSENT_LIBRARY, MISSING_WITH, MODEL_TOO_LARGE};
 use crate::names::{ClassifierId, Namespace, Problem, ScopeId};
@@ -73,6 +74,13 @@ impl Report {
         if !self.scopes.contains(scope.index()) {
             self.scopes.grow_and_insert(scope.index());
             names.clash(scope).into_iter().for_each(|clash| self.add(clash));
+            for association in &names.scopes[scope].declaration.properties {
+                let name = &association.property;
+                if name.set.as_ref().is_some_and(|set| set.is("Chaotic")) {
+                    let message = format!("`{name}` does not apply to a package");
+                    self.add(Diagnostic::error(PROPERTY_OWNER, association.span, message));
+                }
+            }
             let withs = names.scopes[scope].section.withs.iter();
             withs.flat_map(|with| &with.names).for_each(|name| self.check_library(names, name));
         }
