@@ -7,7 +7,7 @@ use super::Builder;
 use crate::diagnostic::Diagnostic;
 use crate::instance::{ComponentId, Element, Indices, LinkId, Property, Value, codes};
 use crate::names::{Item, Member};
-use crate::syntax::ast::{ArraySize, Name};
+use crate::syntax::ast::{ArraySize, Category, Name};
 
 /// A number for each dimension: the sizes, or the indices of one element.
 pub type Tuple = SmallVec<[u32; 2]>;
@@ -156,6 +156,8 @@ impl<'a> Builder<'_, 'a> {
         let Some((dimensions, within)) = member.latest(Item::dimensions) else {
             return (Tuple::new(), 1);
         };
+        let is_data =
+            matches!(member.item(), Item::Subcomponent(it) if it.category == Category::Data);
         let mut sizes = Tuple::new();
         for dimension in dimensions {
             let size = match &dimension.size {
@@ -176,6 +178,8 @@ impl<'a> Builder<'_, 'a> {
                     error("this array has no size")
                         .with_help("give it one, here or in a refinement"),
                 ),
+                // Data is never needed from a library, so it counts as one piece.
+                Err(problem) if problem.is_absent() && is_data => {}
                 Err(problem) => self.report.add(problem),
             }
             return (Tuple::new(), 1);

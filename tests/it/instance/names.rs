@@ -59,7 +59,7 @@ fn copies_of_built_in_sets_and_packages_do_not_clash() {
 
 #[test]
 fn an_absent_library_may_supply_data_but_no_thread() {
-    assert_eq!(complaints("", "subcomponents d: data Gone::D;"), [""; 0]);
+    assert_eq!(complaints("", "subcomponents d: data Gone::D[Gone::Size];"), [""; 0]);
     assert_eq!(
         complaints("", "subcomponents t: thread Gone::T;"),
         ["Error absent-library at Gone::T"]
