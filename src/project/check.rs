@@ -39,7 +39,7 @@ impl Project {
     pub fn check(&self, roots: &Roots, options: &Options) -> Checked {
         let files = std::iter::once(&self.files).chain(&self.base_files).collect_vec();
         let names = files.iter().map(|it| Namespace::new(&self.library, &it.trees)).collect_vec();
-        let Selection { pairs, errors: mut diagnostics, not_found } =
+        let Selection { pairs, errors: mut diagnostics, not_found, declared } =
             Selection::new(roots, &names[0], names.get(1));
         let in_base = names.len() - 1;
         let pairs = pairs.iter().map(|&(base, variant)| [(in_base, base), (0, variant)]);
@@ -51,7 +51,8 @@ impl Project {
             .map(|&(side, root)| ((side, root), instance::instantiate(&names[side], root).into()))
             .collect();
 
-        let suspects = self.suspects(&not_found.iter().map(String::as_str).collect_vec());
+        let mut suspects = self.may_hide_roots(&not_found.iter().map(String::as_str).collect_vec());
+        suspects.extend(declared.iter().flat_map(|declared| self.may_hide_pairs(declared)));
         for (side, files) in files.iter().enumerate() {
             let own = distinct.iter().filter(|root| root.0 == side).map(|root| &*built[root]);
             diagnostics.extend(files.syntax_for(&own.collect_vec(), &suspects));
@@ -84,5 +85,5 @@ impl Project {
 }
 
 fn is_sound(root: &Instantiation, files: &Files) -> bool {
-    !root.diagnostics.iter().any(Diagnostic::is_error) && !files.damage(root)
+    !root.diagnostics.iter().any(Diagnostic::is_error) && !files.harm(root)
 }

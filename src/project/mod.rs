@@ -112,7 +112,7 @@ impl Project {
         let root = match names.root(root) {
             Ok(root) => root,
             Err(error) => {
-                let mut diagnostics = self.files.syntax_for(&[], &self.suspects(&[root]));
+                let mut diagnostics = self.files.syntax_for(&[], &self.may_hide_roots(&[root]));
                 diagnostics.push(*error);
                 return (None, by_severity(diagnostics));
             }

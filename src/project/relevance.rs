@@ -1,7 +1,7 @@
 //! Which syntax errors matter to some roots.
 
 use super::{Files, Project, codes};
-use crate::diagnostic::{Diagnostic, Label};
+use crate::diagnostic::Diagnostic;
 use crate::instance::Instantiation;
 use crate::source::{FileId, Span};
 use crate::syntax::ast;
@@ -31,38 +31,45 @@ impl Files {
             far.retain(|it| it.is_error());
             unrelated.extend(far.first().map(|first| summary(first, far.len())));
         }
-        if let Some(rest) = unrelated.get(LISTED_FILES + 1..).filter(|rest| !rest.is_empty()) {
-            let more = rest.len();
-            let places = rest.iter().filter_map(|it| Some(Label::new(it.span?, "and here")));
-            let related = places.take(LISTED_FILES).collect();
-            unrelated.truncate(LISTED_FILES + 1);
-            let last = &mut unrelated[LISTED_FILES];
-            last.message = format!("this file and {more} more have errors that no root needs");
-            last.related = related;
+        if let more @ 1.. = unrelated.len().saturating_sub(LISTED_FILES) {
+            unrelated.truncate(LISTED_FILES);
+            unrelated[LISTED_FILES - 1].help = Some(format!(
+                "`aadl-equiv lint` shows these errors, and those of {more} more such files"
+            ));
         }
         relevant.append(&mut unrelated);
         relevant
     }
 
+    fn damaged(&self) -> impl Iterator<Item = FileId> {
+        let files = self.trees.iter().zip(&self.diagnostics);
+        files.filter(|(_, said)| said.iter().any(Diagnostic::is_error)).map(|(tree, _)| tree.id)
+    }
+
     /// Whether a syntax error lies in what this root needs.
-    pub(super) fn damage(&self, root: &Instantiation) -> bool {
+    pub(super) fn harm(&self, root: &Instantiation) -> bool {
         self.syntax_for(&[root], &[]).iter().any(Diagnostic::is_error)
     }
 }
 
 impl Project {
-    /// The damaged files that mention a root that was not found. Their errors may have hidden it.
-    pub(super) fn suspects(&self, roots: &[&str]) -> Vec<FileId> {
+    /// The damaged files that mention a root that was not found.
+    pub(super) fn may_hide_roots(&self, roots: &[&str]) -> Vec<FileId> {
         let local = roots.iter().filter_map(|root| root.rsplit("::").next());
         let wanted: Vec<_> = local.map(str::to_ascii_lowercase).collect();
-        let said = std::iter::once(&self.files).chain(&self.base_files);
-        said.flat_map(|files| &files.diagnostics)
-            .filter_map(|said| Some(said.iter().find(|it| it.is_error())?.span?.file))
-            .filter(|&file| {
-                let text = self.sources.file(file).text.to_ascii_lowercase();
-                wanted.iter().any(|name| text.contains(name))
-            })
-            .collect()
+        let mentions = |&file: &FileId| wanted.iter().any(|name| self.mentions(file, name) > 0);
+        let all = std::iter::once(&self.files).chain(&self.base_files);
+        all.flat_map(Files::damaged).filter(mentions).collect()
+    }
+
+    /// The damaged files that mention `Chaotic::Base` more often than it was found in them.
+    pub(super) fn may_hide_pairs(&self, declared: &[Span]) -> Vec<FileId> {
+        let found = |file| declared.iter().filter(|span| span.file == file).count();
+        self.files.damaged().filter(|&it| self.mentions(it, "chaotic::base") > found(it)).collect()
+    }
+
+    fn mentions(&self, file: FileId, lower_case: &str) -> usize {
+        self.sources.file(file).text.to_ascii_lowercase().matches(lower_case).count()
     }
 }
 

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::codes;
 use crate::diagnostic::Diagnostic;
 use crate::names::{ClassifierId, Namespace};
+use crate::source::Span;
 
 /// How many likely roots an error lists.
 const LISTED_ROOTS: usize = 40;
@@ -32,6 +33,8 @@ pub(super) struct Selection {
     pub errors: Vec<Diagnostic>,
     /// What was searched for in vain.
     pub not_found: Vec<String>,
+    /// The associations of `Chaotic::Base`, if all the declared pairs are wanted.
+    pub declared: Option<Vec<Span>>,
 }
 
 impl Selection {
@@ -89,6 +92,7 @@ impl Selection {
         base_names: Option<&Namespace<'a>>,
     ) {
         let (declared, errors) = names.declared_pairs();
+        self.declared = Some(declared.iter().map(|pair| pair.span).collect());
         self.errors.extend(errors);
         for pair in declared.iter().filter(|pair| wanted.is_none_or(|base| base == pair.base)) {
             let base = match base_names {
@@ -105,7 +109,6 @@ impl Selection {
                 _ => ("nothing says which design is the variant", "`--variant`"),
             };
             self.errors.push(no_roots(message.to_owned(), options, names));
-            self.not_found.push(String::new());
         }
     }
 

@@ -1,6 +1,9 @@
 //! The integration tests, as one binary with a module for each topic.
 
+mod cases;
+mod cli;
 mod design;
 mod faults;
 mod instance;
+mod samples;
 mod syntax;
