@@ -119,11 +119,6 @@ pub fn place(sources: &Sources, span: Span) -> String {
     format!("{}:{line}:{column}", sources.path(span).display())
 }
 
-/// Ends some words with a full stop. Their first letter stays, since it may be part of a name.
-pub fn sentence(words: &str) -> String {
-    if words.is_empty() || words.ends_with('.') { words.to_owned() } else { format!("{words}.") }
-}
-
 pub fn first_sentence(text: &str) -> &str {
     text.split_inclusive(". ").next().unwrap_or_default().trim_end()
 }

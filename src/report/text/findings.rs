@@ -49,7 +49,7 @@ impl Page {
     }
 
     fn group(&mut self, sources: &Sources, group: &Group, variant: &str) {
-        self.paragraph(0, STRONG, &words::sentence(group.cause));
+        self.paragraph(0, STRONG, group.cause);
         let (worded, rest) = group.findings.split_at(group.findings.len().min(self.limit(WORDED)));
         let mut drawn = Vec::<&Timeline>::new();
         for &(number, finding) in worded {
@@ -103,7 +103,7 @@ impl Page {
         if !redesigns.is_empty() {
             self.line(2, &[(STRONG, &opening("change the design:"))]);
             self.list(6, &redesigns, REDESIGNS, |page, it| {
-                page.paragraph(6, PLAIN, &words::sentence(it))
+                page.paragraph(6, PLAIN, it)
             });
         }
         if let Some(offer) = &group.tolerating() {
