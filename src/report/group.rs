@@ -8,6 +8,8 @@ use crate::diagnostic::Label;
 
 /// How many places of each design a group points at.
 const MAX_LABELS: usize = 6;
+/// How many of them may have the same words.
+const MAX_ALIKE: usize = 2;
 
 pub struct Group<'a> {
     pub cause: &'a str,
@@ -67,7 +69,13 @@ impl<'a> Group<'a> {
 
     fn labels(&self, of: fn(&Finding) -> &[Label]) -> Vec<&'a Label> {
         let labels = self.findings.iter().flat_map(|(_, finding)| of(finding));
-        labels.unique_by(|label| label.span).take(MAX_LABELS).collect()
+        let mut shown = Vec::<&Label>::new();
+        for label in labels {
+            let alike = shown.iter().filter(|it| it.text == label.text).count();
+            let is_new = alike < MAX_ALIKE && shown.iter().all(|it| it.span != label.span);
+            shown.extend((is_new && shown.len() < MAX_LABELS).then_some(label));
+        }
+        shown
     }
 
     /// The first remedy of one kind of each finding, joined.

@@ -91,11 +91,11 @@ pub fn holder(annotation: &Annotation) -> &str {
 /// How many tasks were matched, and how many guarantees of each kind compared.
 pub fn compared(comparison: &Comparison) -> String {
     let kinds = comparison.compared.iter().filter(|&(_, &count)| count > 0);
-    let kinds = kinds.map(|(kind, count)| format!("{count} {}", kind.name())).join(", ");
+    let kinds = kinds.map(|(kind, count)| format!("{} ({count})", kind.name())).join(", ");
     let tasks = count(comparison.matched_tasks, "matched task");
     match comparison.compared.values().sum() {
         0 => format!("{tasks} and no guarantees."),
-        all => format!("{tasks} and {}: {kinds}.", count(all, "guarantee")),
+        all => format!("{tasks}, and {} checked for {kinds}.", count(all, "guarantee")),
     }
 }
 

@@ -133,7 +133,7 @@ impl Shown<'_> {
             Kind::Rate => "The task runs at another rate.",
             Kind::Overrun => "The task always meets its deadline.",
             Kind::Race => "These tasks never reach unprotected data at the same time.",
-            Kind::Overflow => "No message is ever dropped from a full queue here.",
+            Kind::Overflow => "No queue between these tasks overflows.",
             Kind::Latency => "The flow always meets its bound.",
             Kind::MessageLoss => "No message between these tasks is ever lost.",
             Kind::Loss => "No fault of this kind stops the task in this way.",

@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::prose::Prose;
 use crate::diagnostic::Label;
 use crate::report::excerpt::{self, Excerpt, excerpts};
 use crate::source::Sources;

@@ -3,6 +3,7 @@
 mod cause;
 mod drawing;
 mod listing;
+mod prose;
 mod sequence;
 
 use std::io::{self, Write};
@@ -19,6 +20,7 @@ use crate::source::{Sources, Span};
 use cause::Cause;
 use drawing::Drawing;
 use listing::Listing;
+use prose::Prose;
 
 /// How many diagnostics get excerpts.
 const DETAILED_DIAGNOSTICS: usize = 50;

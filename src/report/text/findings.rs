@@ -11,8 +11,9 @@ use crate::source::Sources;
 
 /// How many causes are shown in detail. The findings of the others get a line each.
 const DETAILED_CAUSES: usize = 20;
-/// How many findings of one cause are put in words, and how many of those are drawn.
-const WORDED: usize = 6;
+/// How many findings of one cause and kind are put in words. The first is also drawn.
+const WORDED: usize = 2;
+/// How many timelines one cause gets.
 const DRAWN: usize = 2;
 /// How many annotations an offer shows, and how many changes of design.
 const PROPOSALS: usize = 12;
@@ -50,25 +51,29 @@ impl Page {
 
     fn group(&mut self, sources: &Sources, group: &Group, variant: &str) {
         self.paragraph(0, STRONG, group.cause);
-        let (worded, rest) = group.findings.split_at(group.findings.len().min(self.limit(WORDED)));
         let mut drawn = Vec::<&Timeline>::new();
-        for &(number, finding) in worded {
-            self.gap();
-            self.brief((number, finding));
-            self.paragraph(4, PLAIN, &finding.message);
-            if !finding.modes.is_empty() {
-                self.list(4, &finding.modes, 3, |page, it| page.item(4, (FAINT, "in modes: "), it));
-            }
-            let is_new = |it: &&Timeline| drawn.last() != Some(it);
-            let timeline = finding.counterexample.as_ref().filter(is_new);
-            if let Some(timeline) = timeline.filter(|_| drawn.len() < self.limit(DRAWN)) {
+        for alike in group.findings.chunk_by(|a, b| a.1.kind == b.1.kind) {
+            let (worded, rest) = alike.split_at(alike.len().min(self.limit(WORDED)));
+            for (position, &(number, finding)) in worded.iter().enumerate() {
                 self.gap();
-                self.timeline(4, timeline);
-                drawn.push(timeline);
+                self.brief((number, finding));
+                self.paragraph(4, PLAIN, &finding.message);
+                self.list(4, &finding.modes, 3, |page, it| page.item(4, (FAINT, "in modes: "), it));
+                let is_wanted = position < self.limit(1) && drawn.len() < self.limit(DRAWN);
+                let is_new = |it: &&Timeline| is_wanted && drawn.last() != Some(it);
+                if let Some(timeline) = finding.counterexample.as_ref().filter(is_new) {
+                    self.gap();
+                    self.line(
+                        4,
+                        &[(FAINT, "The variant can do this, where ! marks what goes wrong:")],
+                    );
+                    self.timeline(4, timeline);
+                    drawn.push(timeline);
+                }
             }
+            self.gap();
+            rest.iter().for_each(|&it| self.brief(it));
         }
-        self.gap();
-        rest.iter().for_each(|&it| self.brief(it));
         self.places("In the base:", sources, &group.given());
         self.places("In the variant:", sources, &group.lost());
         self.remedies(group, variant.rsplit("::").next().unwrap_or(variant));
@@ -102,9 +107,7 @@ impl Page {
         let redesigns = group.redesigns().collect_vec();
         if !redesigns.is_empty() {
             self.line(2, &[(STRONG, &opening("change the design:"))]);
-            self.list(6, &redesigns, REDESIGNS, |page, it| {
-                page.paragraph(6, PLAIN, it)
-            });
+            self.list(6, &redesigns, REDESIGNS, |page, it| page.paragraph(6, PLAIN, it));
         }
         if let Some(offer) = &group.tolerating() {
             let place = match strengthening {
