@@ -33,8 +33,10 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
     let links = Links::new(pair);
     let waivers = Waivers::new(pair, &links);
     let (questions, asked) = links.age_questions();
-    let (behaviour, mut losses) =
-        rayon::join(|| pending(&questions, &waivers.orders), || faults::compare(pair, options));
+    let (behaviour, mut losses) = rayon::join(
+        || behaviour::compare(pair, &questions, &waivers.orders, options),
+        || faults::compare(pair, options),
+    );
     let wording = Wording::new(pair);
     let mut behaviour = match behaviour {
         Ok(behaviour) => behaviour,
@@ -227,12 +229,4 @@ fn of_both(base: &[String], variant: &[String]) -> Vec<String> {
     let shared =
         variant.iter().map(|s| if in_base.contains(s) { s.clone() } else { own("variant", s) });
     shared.chain(base.iter().filter(|s| !in_variant.contains(s)).map(|s| own("base", s))).collect()
-}
-
-fn pending(
-    _: &[behaviour::AgeQuestion],
-    _: &dyn behaviour::OrderWaivers,
-) -> Result<Behaviour, behaviour::BadBase> {
-    let undecided = vec!["Executions without faults were not compared.".to_owned()];
-    Ok(Behaviour { undecided, ..Behaviour::default() })
 }

@@ -7,7 +7,7 @@ use crate::analysis::difference::Carried;
 use crate::analysis::faults::{Fault, Loss, faulty_processors};
 use crate::analysis::replicas::CommonCause;
 use crate::analysis::{Action, Lane, Remedy, Timeline, TimelineEvent};
-use crate::design::{HardwareId, HardwareKind, Stream, StreamId, StreamKind, TaskId};
+use crate::design::{HardwareId, Stream, StreamId, StreamKind};
 use crate::diagnostic::Label;
 
 /// A finding spells out this many faults of its scenario.
@@ -20,7 +20,7 @@ impl Wording<'_> {
         let faults = lossy.map(|&stream| Fault::Drop(stream)).collect_vec();
         let (mut details, mut timeline) = (self.faults(&faults), Timeline::default());
         let sent = self.message_name(link.path[0]);
-        happens(&mut timeline, self.thread_lane(link.producer), Action::Sends, sent, false);
+        happens(&mut timeline, self.names.lane(link.producer), Action::Sends, sent, false);
         self.strike(&mut timeline, faults[0]);
         details.given = vec![match carried.twin {
             Some(twin) => at_stream(twin.last(self.base), "the base cannot lose this"),
@@ -40,8 +40,8 @@ impl Wording<'_> {
         details.given = vec![self.at_task(loss.task, "no such fault stops this in the base")];
         // The survivor owes nothing to the faults, and may well come first.
         if let Some(survivor) = loss.survivor {
-            let lane = self.thread_lane(self.partner(survivor));
-            happens(&mut timeline, lane, Action::Ends, self.task(survivor), true);
+            let lane = self.names.lane(self.partner(survivor));
+            happens(&mut timeline, lane, Action::Ends, self.names.task(survivor), true);
             details.given = vec![
                 self.at_task(loss.task, "a fault that stops this"),
                 self.at_task(survivor, "stops this too"),
@@ -50,7 +50,7 @@ impl Wording<'_> {
         }
         loss.scenario.iter().take(MAX_FAULTS).for_each(|&fault| self.strike(&mut timeline, fault));
         for &skipped in loss.trail.iter().filter(|&&t| !loss.scenario.contains(&Fault::Job(t))) {
-            let (lane, name) = (self.thread_lane(skipped), self.variant_task(skipped));
+            let (lane, name) = (self.names.lane(skipped), self.names.variant_task(skipped));
             happens(&mut timeline, lane, Action::Skipped, name, skipped == lost);
         }
         Details { counterexample: Some(timeline), ..details }
@@ -69,8 +69,8 @@ impl Wording<'_> {
         let (mut details, mut timeline) = (self.faults(&[fault]), Timeline::default());
         self.strike(&mut timeline, fault);
         for task in [shared.first, shared.second] {
-            let (name, partner) = (self.task(task), self.partner(task));
-            happens(&mut timeline, self.thread_lane(partner), Action::Skipped, name, true);
+            let (name, partner) = (self.names.task(task), self.partner(task));
+            happens(&mut timeline, self.names.lane(partner), Action::Skipped, name, true);
             let [old, new] = [(self.base, task), (self.variant, partner)].map(|(design, task)| {
                 let thread = &design.threads[design.executor_of(task)];
                 thread.binding.unwrap_or(thread.element.span)
@@ -78,7 +78,7 @@ impl Wording<'_> {
             details.given.push(Label::new(old, format!("places `{name}`")));
             details.lost.push(Label::new(new, format!("puts `{name}` on it")));
         }
-        let part = format!("Bind `{}` to another processor.", self.task(shared.second));
+        let part = format!("Bind `{}` to another processor.", self.names.task(shared.second));
         details.remedies.insert(0, Remedy::Redesign(part));
         details.remedies.extend(self.tolerate_task("LossTolerant", shared.second));
         Details { counterexample: Some(timeline), ..details }
@@ -164,21 +164,13 @@ impl Wording<'_> {
             Fault::Job(task) => {
                 happens(
                     timeline,
-                    self.thread_lane(task),
+                    self.names.lane(task),
                     Action::Fails,
-                    self.variant_task(task),
+                    self.names.variant_task(task),
                     true,
                 );
             }
         }
-    }
-
-    fn thread_lane(&self, task: TaskId) -> Lane {
-        let thread = self.variant.executor_of(task);
-        let core = &self.variant.cores[self.variant.threads[thread].cores[0]];
-        let is_device = self.variant.hardware[core.processor].kind == HardwareKind::Device;
-        let place = if is_device { String::new() } else { core.element.path.clone() };
-        Lane { name: self.thread(thread).to_owned(), place, is_bus: false }
     }
 }
 

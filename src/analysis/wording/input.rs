@@ -55,7 +55,8 @@ impl Wording<'_> {
 
     pub fn base_overruns(&self, tasks: &[TaskId]) -> Option<Diagnostic> {
         let span = self.deadline_of(*tasks.first()?);
-        let late = enumerate(tasks.iter().map(|&task| format!("`{}`", self.task(task))), MAX_NAMED);
+        let late =
+            enumerate(tasks.iter().map(|&task| format!("`{}`", self.names.task(task))), MAX_NAMED);
         let message = format!("{late} can miss a deadline in the base");
         let help = "Only the executions that meet every deadline are compared.";
         Some(Diagnostic::warning(codes::BASE_OVERRUNS, span, message).with_help(help))

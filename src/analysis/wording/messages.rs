@@ -21,8 +21,8 @@ impl Wording<'_> {
     fn statement(&self, difference: Difference<'_>) -> String {
         let tasks = difference.tasks();
         let name = |&task| match difference {
-            Difference::Added(_) | Difference::Deadlock(_) => self.variant_task(task),
-            _ => self.task(task),
+            Difference::Added(_) | Difference::Deadlock(_) => self.names.variant_task(task),
+            _ => self.names.task(task),
         };
         let [a, b] = [tasks.first(), tasks.last()].map(|task| task.map_or("", name));
         match difference {
@@ -97,7 +97,7 @@ impl Wording<'_> {
             Level::Processors => "loss of messages or processors",
             Level::Jobs => "fault",
         };
-        match loss.survivor.map(|other| self.task(other)) {
+        match loss.survivor.map(|other| self.names.task(other)) {
             None => format!("{what}. In the base no {fault} stops it."),
             Some(other) => format!(
                 "{what} while `{other}` completes. In the base any {fault} that stops `{task}` \
@@ -112,11 +112,11 @@ impl Wording<'_> {
             Fault::Drop(stream) => {
                 let stream = &self.variant.streams[stream];
                 let [from, to] =
-                    [stream.producer, stream.consumers[0]].map(|t| self.variant_task(t));
+                    [stream.producer, stream.consumers[0]].map(|t| self.names.variant_task(t));
                 format!("{} does not arrive", message(stream.kind, from, to))
             }
             Fault::Down(processor) => format!("{} is down", self.hardware(processor)),
-            Fault::Job(task) => format!("`{}` fails", self.variant_task(task)),
+            Fault::Job(task) => format!("`{}` fails", self.names.variant_task(task)),
         }
     }
 }

@@ -4,7 +4,6 @@ mod blocking;
 mod faults;
 mod input;
 mod messages;
-mod names;
 mod order;
 mod structure;
 
@@ -15,11 +14,11 @@ use rustc_hash::FxHashSet;
 
 use super::behaviour::Evidence;
 use super::difference::Difference;
+use super::names::Names;
 use super::{Finding, Pair, Proposal, Remedy, Timeline};
 use crate::design::{Design, HardwareId, HardwareKind, Stream, TaskId, ThreadId};
 use crate::diagnostic::Label;
 use blocking::Blocking;
-use names::ShortNames;
 
 /// A sentence lists this many names.
 const MAX_NAMED: usize = 6;
@@ -28,17 +27,10 @@ pub struct Wording<'a> {
     pair: &'a Pair<'a>,
     base: &'a Design,
     variant: &'a Design,
-    /// Worked out only if there is something to say.
-    names: OnceCell<Names<'a>>,
+    names: Names<'a>,
     blocking: OnceCell<RefCell<Blocking<'a>>>,
     /// The threads that have an `OrderIrrelevant`, written or proposed; there is room for one.
     order_holders: RefCell<FxHashSet<&'a str>>,
-}
-
-struct Names<'a> {
-    base_tasks: ShortNames<'a>,
-    variant_tasks: ShortNames<'a>,
-    threads: ShortNames<'a>,
 }
 
 /// All of a finding but its kind, its tasks and its message.
@@ -71,7 +63,7 @@ impl<'a> Wording<'a> {
             pair,
             base,
             variant,
-            names: OnceCell::new(),
+            names: Names::new(pair),
             blocking: OnceCell::new(),
             order_holders,
         }
@@ -117,34 +109,9 @@ impl<'a> Wording<'a> {
         self.blocking.get_or_init(|| RefCell::new(Blocking::new(self.variant))).borrow_mut()
     }
 
-    fn names(&self) -> &Names<'a> {
-        let tasks =
-            |design: &'a Design| ShortNames::new(design.tasks.iter().map(|t| &*t.element.path));
-        self.names.get_or_init(|| Names {
-            base_tasks: tasks(self.base),
-            variant_tasks: tasks(self.variant),
-            threads: ShortNames::new(self.variant.threads.iter().map(|t| &*t.element.path)),
-        })
-    }
-
-    fn task(&self, task: TaskId) -> &'a str {
-        self.names().base_tasks.get(task.index())
-    }
-
-    /// A task keeps the name that it has in the base.
-    fn variant_task(&self, task: TaskId) -> &'a str {
-        let own = || self.names().variant_tasks.get(task.index());
-        self.pair.in_base[task].map_or_else(own, |task| self.task(task))
-    }
-
-    /// A thread of the variant.
-    fn thread(&self, thread: ThreadId) -> &'a str {
-        self.names().threads.get(thread.index())
-    }
-
     /// A stream of the variant, such as "`app.feed`".
     fn stream(&self, stream: &Stream) -> String {
-        let receiver = self.thread(self.variant.thread_of(stream.consumers[0]));
+        let receiver = self.names.thread(self.variant.thread_of(stream.consumers[0]));
         let nameless = || format!("the connection to `{receiver}.{}`", stream.destination.name);
         connection(stream).map_or_else(nameless, |path| format!("`{path}`"))
     }

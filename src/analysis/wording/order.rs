@@ -14,7 +14,7 @@ const NOT_AWAITED: &str = "its receiver does not wait for this";
 impl Wording<'_> {
     /// One cause for all that goes wrong from one thread of the variant to another.
     fn threads_cause(&self, from: ThreadId, to: ThreadId) -> String {
-        let (sender, receiver) = (self.thread(from), self.thread(to));
+        let (sender, receiver) = (self.names.thread(from), self.names.thread(to));
         if from == to {
             format!("`{sender}` runs its calls in another order")
         } else if self.blocking().waits_for(to, from) {
@@ -29,7 +29,8 @@ impl Wording<'_> {
         let culprit = link.streams(self.variant).find(|stream| !stream.is_blocking());
         let culprit = culprit.unwrap_or(link.last(self.variant));
         let (from, to) = link.threads(self.variant);
-        let (sender, receiver, name) = (self.thread(from), self.thread(to), self.stream(culprit));
+        let (sender, receiver, name) =
+            (self.names.thread(from), self.names.thread(to), self.stream(culprit));
         let is_periodic =
             |thread: ThreadId| self.variant.threads[thread].protocol == Protocol::Periodic;
         let mut cause = self.threads_cause(from, to);
@@ -97,7 +98,10 @@ impl Wording<'_> {
         let (from, to) = self.homes(first, second);
         let route = self.blocking().route(from, to);
         let mut lost =
-            vec![self.at_partner(second, format!("this need not wait for `{}`", self.task(first)))];
+            vec![self.at_partner(
+                second,
+                format!("this need not wait for `{}`", self.names.task(first)),
+            )];
         let repair = if from == to {
             lost.push(self.at_partner(first, "which runs here"));
             self.call_in_order(first, second)
@@ -124,12 +128,12 @@ impl Wording<'_> {
             return vec![ends, self.at_task(first.max(second), "before this one starts")];
         }
         [first, second]
-            .map(|task| self.at_task(task, format!("`{}` in the base", self.task(task))))
+            .map(|task| self.at_task(task, format!("`{}` in the base", self.names.task(task))))
             .into()
     }
 
     fn call_in_order(&self, first: TaskId, second: TaskId) -> Remedy {
-        let (first, second) = (self.task(first), self.task(second));
+        let (first, second) = (self.names.task(first), self.names.task(second));
         Remedy::Redesign(format!("Call `{first}` before `{second}`, in one call sequence."))
     }
 
@@ -141,16 +145,16 @@ impl Wording<'_> {
             Remedy::Redesign(format!(
                 "`Chaotic::InOrder` on the present connections cannot do it. Let `{}` wait for the \
                  end of `{}` on a named connection of its own, or run `{}` and `{}` in one thread.",
-                self.thread(to),
-                self.thread(from),
-                self.task(first),
-                self.task(second)
+                self.names.thread(to),
+                self.names.thread(from),
+                self.names.task(first),
+                self.names.task(second)
             ))
         })
     }
 
     fn connect(&self, from: ThreadId, to: ThreadId) -> Remedy {
-        let (sender, receiver) = (self.thread(from), self.thread(to));
+        let (sender, receiver) = (self.names.thread(from), self.names.thread(to));
         Remedy::Redesign(if self.blocking().waits_for(from, to) {
             format!("`{sender}` waits for `{receiver}`: turn that connection round.")
         } else {
@@ -161,7 +165,7 @@ impl Wording<'_> {
     }
 
     fn offset(&self, evidence: &Evidence, thread: ThreadId) -> Option<Remedy> {
-        let (offset, name) = (evidence.safe_offset?, self.thread(thread));
+        let (offset, name) = (evidence.safe_offset?, self.names.thread(thread));
         Some(Remedy::Redesign(format!("Release `{name}` with a `Dispatch_Offset` of {offset}.")))
     }
 
@@ -204,7 +208,7 @@ impl Wording<'_> {
             let accesses = &self.variant.tasks[self.partner(task)].accesses;
             let access = accesses.iter().find(|access| access.data == race.data)?;
             let verb = if access.may_write { "may write" } else { "reads" };
-            Some(Label::new(access.span, format!("`{}` {verb} it", self.task(task))))
+            Some(Label::new(access.span, format!("`{}` {verb} it", self.names.task(task))))
         };
         let mut lost = vec![Label::new(data.span, "no lock protects this")];
         lost.extend([race.first, race.second].into_iter().filter_map(access));

@@ -31,7 +31,7 @@ impl Wording<'_> {
     pub(super) fn disconnected(&self, link: &Link) -> Details {
         let (first, last) = (link.first(self.base), link.last(self.base));
         let (from, to) = self.homes(link.producer, link.consumer);
-        let (from, to) = (self.thread(from), self.thread(to));
+        let (from, to) = (self.names.thread(from), self.names.thread(to));
         let connect = match link.kind {
             StreamKind::Port => {
                 format!(
@@ -55,7 +55,8 @@ impl Wording<'_> {
         let variant = self.variant;
         let waits = deadlock.cycle.iter().take(MAX_NAMED).map(|&stream| {
             let stream = &variant.streams[stream];
-            let [from, to] = [stream.producer, stream.consumers[0]].map(|t| self.variant_task(t));
+            let [from, to] =
+                [stream.producer, stream.consumers[0]].map(|t| self.names.variant_task(t));
             at_stream(stream, format!("`{to}` waits for `{from}`"))
         });
         let stuck = deadlock.stuck.iter().take(MAX_NAMED);
@@ -86,7 +87,7 @@ impl Wording<'_> {
     pub(super) fn rate(&self, change: &RateChange) -> Details {
         let partner = self.partner(change.task);
         let (old, new) = (thread_of(self.base, change.task), thread_of(self.variant, partner));
-        let name = self.thread(self.variant.thread_of(partner));
+        let name = self.names.thread(self.variant.thread_of(partner));
         let at_period = |thread: &Thread, rate: &str| {
             Label::new(
                 thread.period.map_or(thread.element.span, |p| p.span),
@@ -118,7 +119,7 @@ impl Wording<'_> {
     pub(super) fn overrun(&self, overrun: &Overrun) -> Details {
         let partner = self.partner(overrun.task);
         let thread = thread_of(self.variant, partner);
-        let name = self.thread(self.variant.thread_of(partner));
+        let name = self.names.thread(self.variant.thread_of(partner));
         let core = match &*self.variant.cores[thread.cores[0]].element.path {
             "" => "the processor".to_owned(),
             path => format!("`{path}`"),

@@ -1,0 +1,98 @@
+//! Finds the tasks that can newly be unfinished at their deadlines.
+
+use index_vec::IndexVec;
+use itertools::Itertools;
+
+use super::setting::states_time;
+use super::side::Side;
+use super::{Behaviour, Inquiry, Overrun, listed, sameness};
+use crate::analysis::execution::{Goal, JobId, Paces, Undecided, Witness};
+use crate::design::{Design, TaskId};
+
+/// For each task, a job that can be late, with the execution.
+type Lateness = IndexVec<TaskId, Result<Option<(JobId, Witness)>, Undecided>>;
+
+pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
+    let pair = inquiry.pair;
+    let base = lateness(inquiry, pair.base, &inquiry.paces[0]).map(|(_, late)| late);
+    let in_base = |task: TaskId| {
+        base.as_ref().map_or(Ok(false), |late| {
+            late[task].as_ref().map(Option::is_some).map_err(|_| Undecided)
+        })
+    };
+    behaviour.base_overruns =
+        pair.base.tasks.indices().filter(|&task| matches!(in_base(task), Ok(true))).collect();
+    let has_deadline = |task| {
+        let thread = &pair.base.threads[pair.base.thread_of(task)];
+        thread.period.is_some() || thread.deadline.is_some()
+    };
+    behaviour.compared.deadlines = pair
+        .matched()
+        .filter(|&(task, _)| has_deadline(task) && !matches!(in_base(task), Ok(true)))
+        .count();
+    if base.is_some() && sameness::holds(pair) {
+        return;
+    }
+    let Some((variant, late)) = lateness(inquiry, pair.variant, &inquiry.paces[1]) else { return };
+    let mut undecided = Vec::new();
+    for (task, partner) in pair.matched() {
+        match (in_base(task), &late[partner]) {
+            (Ok(true), _) | (_, Ok(None)) => {}
+            (Ok(false), Ok(Some((job, witness)))) => {
+                behaviour.overruns.push(Overrun {
+                    task,
+                    evidence: inquiry.narrator.overrun(&variant, *job, witness),
+                });
+            }
+            _ => undecided.push(&*pair.base.tasks[task].element.path),
+        }
+    }
+    if !undecided.is_empty() {
+        let names = listed(undecided.into_iter());
+        behaviour.undecided.push(format!(
+            "The deadlines of {names}: no proof and no execution was found within the limits."
+        ));
+    }
+}
+
+/// Absent if nothing in the design can make a job late.
+fn lateness<'a>(
+    inquiry: &'a Inquiry,
+    design: &'a Design,
+    paces: &'a Paces,
+) -> Option<(Side<'a>, Lateness)> {
+    let has_deadlines =
+        design.threads.iter().any(|thread| thread.period.is_some() || thread.deadline.is_some());
+    let waits_for_delay = design.streams.iter().any(|stream| stream.delay.is_some());
+    let multi_rate = !paces.own_periods().all_equal();
+    if !has_deadlines
+        || !(states_time(design)
+            || waits_for_delay
+            || multi_rate && design.streams.iter().any(|s| s.is_blocking()))
+    {
+        return None;
+    }
+    let mut side = Side::new(
+        design,
+        paces,
+        &inquiry.setting,
+        inquiry.setting.late_unrolling(),
+        inquiry.options,
+    )
+    .ok()?;
+    let (graph, bounds) = (side.graph(), &side.oracle.bounds);
+    let in_doubt = |job: JobId| {
+        let (end, due) = (graph.jobs[job].end(), graph.runs[graph.jobs[job].run].due?);
+        let is_safe = side.oracle.is_auto() && bounds.latest[end] < bounds.earliest[due];
+        (!is_safe).then(|| (job, Goal::overtakes(due, end)))
+    };
+    let (jobs, goals): (Vec<Vec<_>>, Vec<Vec<_>>) =
+        design.tasks.indices().map(|task| side.jobs(task).filter_map(in_doubt).unzip()).unzip();
+    let answers = side.oracle.first_reachable(&goals).into_iter().zip(jobs);
+    let late = answers
+        .map(|(answer, jobs)| {
+            answer.map(|found| found.map(|(index, witness)| (jobs[index], witness)))
+        })
+        .collect();
+    Some((side, late))
+}

@@ -1,0 +1,251 @@
+//! Decides whether time matters to a comparison, and how much of it is looked at.
+
+use itertools::Itertools;
+
+use crate::analysis::execution::{
+    Drive, Frames, MAX_TIME, Paces, Picos, Regime, Unrolling, as_time, lcm, picos,
+};
+use crate::design::{Design, Stated, TaskId, Thread, Time};
+
+/// The most jobs, messages and windows of one design that are unrolled, besides a few for each task.
+const MAX_JOBS: f64 = 400_000.0;
+const JOBS_PER_TASK: f64 = 32.0;
+
+/// Past the limit no proof is possible, and this share of it is searched for differences.
+const SEARCHED_SHARE: f64 = 0.05;
+
+pub struct Setting {
+    /// The regime in which order and age are compared.
+    pub regime: Regime,
+    /// The jobs whose frames start before this are compared.
+    pub span: Picos,
+    /// Later jobs cannot meet those that are compared.
+    pub horizon: Picos,
+    pub needs_second_comparison: bool,
+    /// Why the span is shorter than it has to be.
+    pub cut_off: Option<String>,
+    has_periods: bool,
+}
+
+type Paced<'a> = (&'a Design, &'a Paces);
+
+impl Setting {
+    /// The first design is the base. `hops` is the longest path of streams whose age is compared.
+    /// An error is a sentence on why nothing can be.
+    pub fn new(designs: &[Paced], hops: usize) -> Result<Self, String> {
+        let periods = designs
+            .iter()
+            .flat_map(|(_, paces)| paces.own_periods())
+            .sorted()
+            .dedup()
+            .collect_vec();
+        let longest = periods.last().copied().unwrap_or(designs[0].1.fallback_period());
+        if longest >= MAX_TIME
+            || designs.iter().any(|(design, _)| times(design).any(|time| picos(time) >= MAX_TIME))
+        {
+            return Err(format!(
+                "Order and age, since a time or the hyper-period is longer than {}.",
+                as_time(MAX_TIME)
+            ));
+        }
+        let has_periods = designs[0].1.default_period.is_some();
+        let any = |test: &dyn Fn(Paced) -> bool| designs.iter().copied().any(test);
+        let shifted = any(&|(design, paces)| {
+            design.bodies.iter_enumerated().any(|(id, body)| {
+                let (thread, pace) = (&design.threads[body.thread], &paces.bodies[id]);
+                let long_deadline = thread
+                    .deadline
+                    .is_some_and(|deadline| Some(picos(deadline.value)) > pace.own_period);
+                pace.drive == Drive::Periodic && (has_offset(thread) || long_deadline)
+            })
+        });
+        let delay = designs
+            .iter()
+            .map(|&(design, paces)| Frames::longest_open_delay(design, paces))
+            .max()
+            .flatten();
+        let windows = any(&|(design, _)| !design.partitions.is_empty());
+        let relayed_in_time = hops > 1 && has_periods && any(&|(design, _)| states_time(design));
+        // With one period and no shift, an iteration can run in no time, and so in any order.
+        let is_timed = periods.len() > 1
+            || shifted
+            || windows
+            || (has_periods && delay.is_some())
+            || relayed_in_time;
+
+        let hyper_period =
+            designs.iter().map(|(design, paces)| paces.hyper_period(design)).fold(longest, lcm);
+        let reach = (hops as Picos).saturating_mul(longest + delay.unwrap_or(0));
+        let span = match (has_periods, shifted, delay.is_some() || hops > 1) {
+            (false, ..) => longest,
+            (true, false, false) => hyper_period,
+            (true, false, true) => hyper_period.saturating_add(reach),
+            (true, true, _) => {
+                let shift = designs
+                    .iter()
+                    .flat_map(|(design, _)| &design.threads)
+                    .map(shift)
+                    .max()
+                    .unwrap_or(0);
+                (2 * hyper_period)
+                    .max(hyper_period.saturating_add(reach).saturating_add(shift - shift % longest))
+            }
+        };
+        let base = designs[0].0;
+        let mut setting = Self {
+            regime: if is_timed { Regime::Punctual } else { Regime::Untimed },
+            span,
+            horizon: span,
+            needs_second_comparison: is_timed
+                && states_time(base)
+                && any(&|(design, _)| lacks_time(design)),
+            cut_off: None,
+            has_periods,
+        };
+        setting.fit(designs, &periods, hyper_period)?;
+        Ok(setting)
+    }
+
+    pub fn unrolling(&self, second_comparison: bool) -> Unrolling {
+        let horizon = if self.regime == Regime::Untimed { 1 } else { self.horizon };
+        Unrolling { regime: self.regime, horizon, unstated_as_zero: second_comparison }
+    }
+
+    pub fn late_unrolling(&self) -> Unrolling {
+        Unrolling { regime: Regime::Late, horizon: self.horizon, unstated_as_zero: true }
+    }
+
+    pub fn assumptions(&self, designs: &[&Design]) -> Vec<String> {
+        let streams =
+            || designs.iter().flat_map(|design| &design.streams).filter(|stream| stream.remote);
+        let (timed, has_deadlines) = (self.regime == Regime::Punctual, self.has_periods);
+        let sentences = [
+            (
+                !timed,
+                "An iteration is over, and its messages are delivered, before the next begins.",
+            ),
+            (
+                timed && has_deadlines,
+                "Only executions that meet every deadline count, and a thread that is not periodic runs within its frame.",
+            ),
+            (
+                timed && streams().any(|stream| stream.delay.is_none()),
+                "A message with no stated delay arrives by its sender's next release.",
+            ),
+            (
+                timed
+                    && streams().any(|stream| stream.delay.is_some())
+                    && designs.iter().any(|design| lacks_time(design)),
+                "A message from a thread with no execution time arrives by that thread's next release, unless its delay is longer than the period.",
+            ),
+        ];
+        sentences
+            .into_iter()
+            .filter(|&(applies, _)| applies)
+            .map(|(_, sentence)| sentence.to_owned())
+            .collect()
+    }
+
+    /// Sets the horizon, and shortens the span if it holds too many jobs.
+    fn fit(
+        &mut self,
+        designs: &[Paced],
+        periods: &[Picos],
+        hyper_period: Picos,
+    ) -> Result<(), String> {
+        let density = designs.iter().map(|&paced| jobs_per_pico(paced)).fold(0.0, f64::max);
+        let tasks = designs
+            .iter()
+            .map(|(design, _)| design.tasks.len() + design.streams.len())
+            .max()
+            .unwrap_or(0);
+        let limit = MAX_JOBS + JOBS_PER_TASK * tasks as f64;
+        let longest = periods.last().copied().unwrap_or(1);
+        let window_changes =
+            designs.iter().flat_map(|(design, _)| &design.partitions).map(|partition| {
+                partition.windows.len() as f64 * longest as f64 / picos(partition.cycle) as f64
+            });
+        let causes = || periods.iter().rev().take(8).map(|&period| as_time(period)).join(", ");
+        if window_changes.sum::<f64>() > limit {
+            return Err(format!(
+                "Order and age, since a period of {} holds too many partition windows.",
+                as_time(longest)
+            ));
+        }
+        let fits = |span: Picos| span < MAX_TIME && span as f64 * density <= limit;
+        if fits(self.span) {
+            let lag =
+                |&(design, paces): &Paced| Frames::new(design, paces, self.span).last_settled();
+            let is_plain = self.span == hyper_period || !self.has_periods;
+            self.horizon = if is_plain {
+                self.span
+            } else {
+                designs.iter().map(lag).fold(self.span, Picos::max)
+            };
+        }
+        if !fits(self.horizon) {
+            self.span =
+                ((limit * SEARCHED_SHARE / density) as Picos).clamp(1, self.span.min(MAX_TIME));
+            self.horizon = self.span;
+            let length = if hyper_period < MAX_TIME { "" } else { "over " };
+            self.cut_off = Some(format!(
+                "Order, age and deadlines after the first {}. The periods {} give a hyper-period of {length}{}, with more than {limit} jobs. Periods that divide each other make it shorter.",
+                as_time(self.span),
+                causes(),
+                as_time(hyper_period),
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn jobs_per_pico((design, paces): Paced) -> f64 {
+    let rate = |body| paces.frames_per_pico(body);
+    let jobs = design.tasks.iter().map(|task| rate(task.body));
+    let messages = design
+        .streams
+        .iter()
+        .filter(|stream| stream.remote)
+        .map(|stream| rate(design.tasks[stream.producer].body) / 2.0);
+    let windows = design
+        .partitions
+        .iter()
+        .map(|partition| partition.windows.len() as f64 / picos(partition.cycle) as f64);
+    jobs.chain(messages).chain(windows).sum()
+}
+
+fn has_offset(thread: &Thread) -> bool {
+    thread.offset.is_some_and(|offset| offset.value > Time(0))
+}
+
+/// How far a job can lie behind the start of its frame.
+fn shift(thread: &Thread) -> Picos {
+    [thread.offset, thread.deadline].into_iter().flatten().map(|time| picos(time.value)).sum()
+}
+
+fn times(design: &Design) -> impl Iterator<Item = Time> + '_ {
+    let threads =
+        design.threads.iter().flat_map(|t| [t.period, t.offset, t.deadline, t.execution_time]);
+    let stated = threads
+        .chain(design.tasks.iter().map(|task| task.execution_time))
+        .chain(design.streams.iter().map(|stream| stream.delay));
+    stated
+        .flatten()
+        .map(|Stated { value, .. }| value)
+        .chain(design.partitions.iter().map(|partition| partition.cycle))
+}
+
+/// Whether a design states a non-zero offset, an execution time or a window.
+pub fn states_time(design: &Design) -> bool {
+    design.threads.iter().any(|thread| has_offset(thread) || thread.execution_time.is_some())
+        || design.tasks.iter().any(|task| task.execution_time.is_some())
+        || !design.partitions.is_empty()
+}
+
+fn lacks_time(design: &Design) -> bool {
+    let is_unstated = |task: TaskId| {
+        design.tasks[task].execution_time.is_none()
+            && design.threads[design.executor_of(task)].execution_time.is_none()
+    };
+    design.tasks.indices().any(is_unstated)
+}

@@ -1,0 +1,98 @@
+//! One design, unrolled and ready for questions.
+
+use index_vec::IndexVec;
+
+use super::setting::Setting;
+use super::{Deadlock, deadlock};
+use crate::analysis::Options;
+use crate::analysis::execution::*;
+use crate::design::{BodyId, Design, TaskId};
+
+pub struct Side<'a> {
+    pub design: &'a Design,
+    pub paces: &'a Paces,
+    pub oracle: Oracle<'a>,
+    /// How many runs of each body are compared.
+    pub compared: IndexVec<BodyId, usize>,
+    pub cut_short: IndexVec<BodyId, bool>,
+}
+
+/// Why a design has no execution that completes.
+pub enum Refusal {
+    Deadlock(Deadlock),
+    MissesDeadline(TaskId),
+}
+
+impl<'a> Side<'a> {
+    pub fn new(
+        design: &'a Design,
+        paces: &'a Paces,
+        setting: &Setting,
+        how: Unrolling,
+        options: &'a Options,
+    ) -> Result<Self, Refusal> {
+        let Unrolled { graph, waits, cut_short } = unroll(design, paces, how);
+        if let Some(stuck) = stuck(&graph, &waits, options) {
+            return Err(Refusal::Deadlock(deadlock::among(design, &graph, &stuck)));
+        }
+        let compared = (graph.runs_of.iter_enumerated())
+            .map(|(body, runs)| {
+                let frames = each(runs).map(|run| graph.runs[run].frame);
+                // Job numbers agree between the designs only up to the first run that is left out.
+                let span = if cut_short[body] { 1 } else { setting.span };
+                let is_whole = |settled| setting.cut_off.is_none() || settled <= setting.horizon;
+                frames.take_while(|frame| frame.start < span && is_whole(frame.settled)).count()
+            })
+            .collect();
+        let oracle = Oracle::new(graph, options).map_err(|failure| refusal(design, &failure))?;
+        Ok(Self { design, paces, oracle, compared, cut_short })
+    }
+
+    pub fn graph(&self) -> &JobGraph {
+        &self.oracle.graph
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.cut_short.raw.contains(&true)
+    }
+
+    /// How many jobs of a task are compared.
+    pub fn job_count(&self, task: TaskId) -> usize {
+        self.compared[self.design.tasks[task].body]
+    }
+
+    pub fn job(&self, task: TaskId, number: usize) -> JobId {
+        let graph = self.graph();
+        graph.job_in(graph.run(self.design.tasks[task].body, number), task)
+    }
+
+    pub fn jobs(&self, task: TaskId) -> impl Iterator<Item = JobId> + Clone + '_ {
+        (0..self.job_count(task)).map(move |number| self.job(task, number))
+    }
+
+    /// The state in which `second` has started and `first` has not ended.
+    pub fn overtaking(&self, first: JobId, second: JobId) -> Goal {
+        let jobs = &self.graph().jobs;
+        Goal::overtakes(jobs[second].start, jobs[first].end())
+    }
+}
+
+fn refusal(design: &Design, Infeasible { graph, stuck }: &Infeasible) -> Refusal {
+    let waits_for_lock = graph.events.indices().any(|take| {
+        stuck[take]
+            && graph.held_by(take).is_some()
+            && graph.after.of(take).iter().all(|&cause| !stuck[cause])
+    });
+    if !graph.is_timed() || (waits_for_lock && graph.windows.is_empty()) {
+        return Refusal::Deadlock(deadlock::among(design, graph, stuck));
+    }
+    let due = |job: &&Job| {
+        let run = &graph.runs[job.run];
+        (
+            run.due.and_then(|due| graph.instant_time(due)).unwrap_or(run.frame.settled),
+            usize::MAX - job.task.index(),
+        )
+    };
+    let late = graph.jobs.iter().filter(|job| stuck[job.end()]).min_by_key(due);
+    Refusal::MissesDeadline(late.map_or(TaskId::new(0), |job| job.task))
+}

@@ -1,0 +1,158 @@
+//! Makes the known order between jobs exact: every pair that it leaves open is either shown in the
+//! other order by an execution, or proved and added.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::dag::{BLOCK, Dag, Sweep, bits};
+use super::graph::{JobGraph, JobId};
+use super::oracle::{Oracle, Outcome};
+use super::plan::Plan;
+use super::sample::{Goal, Sample};
+
+/// With more open pairs than this, the order is left incomplete.
+const MAX_OPEN_PAIRS: usize = 4_000_000;
+
+/// Past this many, further random executions are used to thin the open pairs out.
+const FEW_OPEN_PAIRS: usize = 50_000;
+const MAX_THINNING_ROUNDS: u64 = 4;
+
+/// There were too many pairs to look at.
+pub struct TooManyPairs;
+
+/// Returns the pairs of jobs that may be ordered and are not known to be.
+pub fn complete(oracle: &mut Oracle, jobs: &[JobId]) -> Result<Vec<(JobId, JobId)>, TooManyPairs> {
+    if oracle.is_exact {
+        return Ok(Vec::new());
+    }
+    let mut samples = vec![Arc::clone(&oracle.first_sample)];
+    let mut pairs = Err(TooManyPairs);
+    for round in 0..=MAX_THINNING_ROUNDS {
+        let limit = if round < MAX_THINNING_ROUNDS {
+            FEW_OPEN_PAIRS + 4 * jobs.len()
+        } else {
+            MAX_OPEN_PAIRS
+        };
+        if oracle.is_auto() || round > 0 {
+            samples.extend(varied_samples(oracle, jobs, round));
+        }
+        pairs = open_pairs(oracle, jobs, &samples, limit);
+        if pairs.is_ok() || oracle.options.must_stop() {
+            break;
+        }
+    }
+    let (mut pairs, graph) = (pairs?, &oracle.graph);
+    // Near pairs come first, so that the solver can use them for those further apart.
+    let place = |job: JobId| oracle.first_sample.dag(graph).position[graph.jobs[job].start];
+    pairs.sort_unstable_by_key(|&(first, second)| (place(second), u32::MAX - place(first)));
+    let edge =
+        |&(first, second): &(JobId, JobId)| (graph.jobs[first].end(), graph.jobs[second].start);
+    let edges = pairs.iter().map(edge).collect_vec();
+    let outcomes =
+        oracle.decide(&edges.iter().map(|&(end, start)| Goal::overtakes(start, end)).collect_vec());
+    let proved = edges
+        .into_iter()
+        .zip(&outcomes)
+        .filter(|(_, outcome)| matches!(outcome, Outcome::Impossible));
+    let proved = proved.map(|(edge, _)| edge).collect_vec();
+    if !proved.is_empty() {
+        oracle.extend_order(&proved);
+    }
+    let unknown =
+        pairs.into_iter().zip(&outcomes).filter(|(_, outcome)| matches!(outcome, Outcome::Unknown));
+    Ok(unknown.map(|(pair, _)| pair).collect())
+}
+
+/// Executions that order the jobs otherwise than the first one does.
+fn varied_samples(oracle: &Oracle, jobs: &[JobId], round: u64) -> Vec<Arc<Sample>> {
+    let (graph, mut steering) = (&oracle.graph, oracle.steering(round));
+    let place = |&start: &_| u32::MAX - oracle.first_sample.dag(graph).position[start];
+    let mut starts =
+        jobs.iter().map(|&job| graph.jobs[job].start).sorted_by_key(place).collect_vec();
+    let mut plans = Vec::new();
+    for index in 0..1 + 2 * round {
+        if round > 0 {
+            steering.random.shuffle(&mut starts);
+        }
+        plans.push(steering.prompt(starts.iter().copied()));
+        if graph.is_timed() {
+            let mut slow = plans[plans.len() - 1].clone();
+            let chosen =
+                (0..graph.core_count).map(|_| index == 0 || steering.random.bool()).collect_vec();
+            slow.slow_down(graph, |leg| {
+                chosen[graph.queues[graph.legs[leg].queues[0]].core.index()]
+            });
+            plans.push(Plan { lingering: true, ..slow });
+        }
+    }
+    plans.iter().filter_map(|plan| oracle.run(plan)).collect()
+}
+
+/// The pairs that all the samples order and the known order does not.
+fn open_pairs(
+    oracle: &Oracle,
+    jobs: &[JobId],
+    samples: &[Arc<Sample>],
+    limit: usize,
+) -> Result<Vec<(JobId, JobId)>, TooManyPairs> {
+    let graph = &oracle.graph;
+    let frame = |job: JobId| graph.runs[graph.jobs[job].run].frame;
+    let by_start = jobs.iter().copied().sorted_by_key(|&job| frame(job).start).collect_vec();
+    let reach = by_start.iter().scan(0, |most, &job| {
+        *most = frame(job).settled.max(*most);
+        Some(*most)
+    });
+    let reach = reach.collect_vec();
+    // Jobs with frames of like length go together, so that each block covers little time.
+    let length = |job: JobId| (frame(job).settled - frame(job).start).ilog2() / 3;
+    let sources = by_start.iter().copied().sorted_by_key(|&job| length(job)).collect_vec();
+    let dags: Vec<&Dag> = samples.iter().map(|sample| sample.dag(graph)).collect();
+    let (mut known, mut sampled) =
+        (Sweep::new(&oracle.order), dags.into_iter().map(Sweep::new).collect_vec());
+    let mut pairs = Vec::new();
+    for block in
+        sources.chunk_by(|&a, &b| length(a) == length(b)).flat_map(|class| class.chunks(BLOCK))
+    {
+        // Frames put every job outside these before or after the whole block.
+        let (from, to) =
+            (frame(block[0]).start, block.iter().map(|&job| frame(job).settled).max().unwrap_or(0));
+        let near = reach.partition_point(|&reach| reach <= from)
+            ..by_start.partition_point(|&job| frame(job).start < to);
+        let mut targets = by_start[near]
+            .iter()
+            .map(|&job| (job, u64::MAX >> (BLOCK - block.len())))
+            .collect_vec();
+        narrow(graph, &mut known, block, &mut targets, |mask| !mask);
+        for sweep in &mut sampled {
+            narrow(graph, sweep, block, &mut targets, |mask| mask);
+        }
+        pairs.extend(
+            targets
+                .into_iter()
+                .flat_map(|(job, mask)| bits(mask).map(move |bit| (block[bit], job))),
+        );
+        if pairs.len() > limit || oracle.options.must_stop() {
+            return Err(TooManyPairs);
+        }
+    }
+    Ok(pairs)
+}
+
+/// Keeps, of each target's sources, those that `keep` chooses among the ones that precede it.
+fn narrow(
+    graph: &JobGraph,
+    sweep: &mut Sweep,
+    block: &[JobId],
+    targets: &mut Vec<(JobId, u64)>,
+    keep: impl Fn(u64) -> u64,
+) {
+    sweep.run(
+        block.iter().map(|&job| graph.jobs[job].end()),
+        targets.iter().map(|&(job, _)| graph.jobs[job].start),
+    );
+    targets.retain_mut(|(job, mask)| {
+        *mask &= keep(sweep.mask(graph.jobs[*job].start));
+        *mask != 0
+    });
+}

@@ -1,0 +1,41 @@
+//! The executions of one design, and what can happen in them.
+//!
+//! A design is unrolled into a [`JobGraph`] of events. The [`Oracle`] answers questions about it
+//! with bounds, steered simulations and the solver, and the validator replays every execution that
+//! an answer rests on.
+
+mod bounds;
+mod complete;
+mod dag;
+mod encode;
+mod frames;
+mod graph;
+mod links;
+mod moment;
+mod oracle;
+mod pace;
+mod plan;
+mod precedence;
+mod priority;
+mod prover;
+mod sample;
+mod simulate;
+mod slice;
+mod steer;
+mod stuck;
+mod ticks;
+mod trace;
+mod unroll;
+mod validate;
+mod workload;
+
+pub use complete::{TooManyPairs, complete};
+pub use dag::{BLOCK, Dag, Sweep, Walk, bits};
+pub use frames::Frames;
+pub use graph::*;
+pub use moment::{MAX_TIME, Moment, Picos, Windows, as_time, lcm, picos};
+pub use oracle::{Infeasible, Oracle, Outcome, Undecided};
+pub use pace::{Drive, Paces, Rate, reader, writer};
+pub use sample::{Goal, Sample, Witness};
+pub use stuck::{Stuck, stuck};
+pub use unroll::{Unrolled, Unrolling, unroll};

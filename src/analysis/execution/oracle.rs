@@ -1,0 +1,323 @@
+//! Answers whether an execution of one design can reach a state.
+//!
+//! "No" comes from the order that is known, or from the solver. "Yes" comes from an execution that
+//! the validator has replayed, or, where none is asked for, from a known order that is exact.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use index_vec::index_vec;
+use itertools::Itertools;
+
+use super::bounds::Bounds;
+use super::dag::Dag;
+use super::encode::Facts;
+use super::graph::{EventId, JobGraph};
+use super::links::Links;
+use super::plan::Plan;
+use super::precedence;
+use super::prover::{Proof, Prover};
+use super::sample::{Goal, Sample, Witness, allowed_by};
+use super::simulate::simulate;
+use super::steer::Steering;
+use super::stuck::Stuck;
+use crate::analysis::{Engine, Options};
+
+/// How many executions are kept for later questions.
+const KEPT_SAMPLES: usize = 12;
+
+/// Where the solver cannot answer, random plans are tried until they add up to this many events.
+const RANDOM_EFFORT: usize = 2_000_000;
+const RANDOM_PLANS_PER_GOAL: usize = 24;
+
+pub struct Oracle<'a> {
+    pub graph: JobGraph,
+    pub bounds: Bounds,
+    /// The order that every execution is known to keep.
+    pub order: Dag,
+    /// The same edges, from the other end.
+    pub causes: Links,
+    /// Whether all that `order` allows can happen.
+    pub is_exact: bool,
+    /// The execution in which nothing takes time.
+    pub first_sample: Arc<Sample>,
+    samples: Vec<Arc<Sample>>,
+    prover: Prover,
+    random_effort: usize,
+    pub options: &'a Options,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Impossible,
+    Possible(Option<Arc<Sample>>),
+    Unknown,
+}
+
+/// A graph with no execution that completes, and the events that the promptest does not reach.
+pub struct Infeasible {
+    pub graph: JobGraph,
+    pub stuck: Stuck,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(graph: JobGraph, options: &'a Options) -> Result<Self, Box<Infeasible>> {
+        let rules = match precedence::in_time_order(&graph, graph.before.clone()) {
+            Ok(rules) => rules,
+            Err(stuck) => return Err(Box::new(Infeasible { graph, stuck })),
+        };
+        let mut bounds = Bounds::stated(&graph, &rules);
+        let mut steering = Steering {
+            graph: &graph,
+            bounds: &bounds,
+            order: &rules,
+            causes: &graph.after,
+            random: Rng::with_seed(0),
+        };
+        let trace = simulate(&graph, &bounds, &steering.prompt([]));
+        let mut stuck = index_vec![true; graph.events.len()];
+        trace.steps.iter().for_each(|step| stuck[step.event] = false);
+        let Some(first_sample) = Sample::new(&graph, trace) else {
+            return Err(Box::new(Infeasible { graph, stuck }));
+        };
+        let is_auto = options.engine == Engine::Auto;
+        let order = if is_auto {
+            bounds.tighten(&graph, &rules);
+            let derived = precedence::derive(&graph, &bounds);
+            debug_assert!(
+                derived.is_ok(),
+                "an execution exists, so what is true of all has no cycle"
+            );
+            derived.unwrap_or(rules)
+        } else {
+            rules
+        };
+        Ok(Self {
+            causes: order.successors.reversed(),
+            is_exact: is_auto && precedence::is_exact(&graph),
+            samples: is_auto.then(|| Arc::clone(&first_sample)).into_iter().collect(),
+            prover: Prover::default(),
+            random_effort: RANDOM_EFFORT,
+            graph,
+            bounds,
+            order,
+            first_sample,
+            options,
+        })
+    }
+
+    pub fn is_auto(&self) -> bool {
+        self.options.engine == Engine::Auto
+    }
+
+    /// For each goal, whether it can be reached.
+    pub fn decide(&mut self, goals: &[Goal]) -> Vec<Outcome> {
+        self.answer(goals, false)
+    }
+
+    /// For each goal that can be reached, an execution that reaches it. `Err` is undecided.
+    pub fn witnesses(&mut self, goals: &[Goal]) -> Vec<Result<Option<Witness>, Undecided>> {
+        let outcomes = self.answer(goals, true);
+        let mut results: Vec<_> = (outcomes.iter())
+            .map(
+                |outcome| {
+                    if matches!(outcome, Outcome::Impossible) { Ok(None) } else { Err(Undecided) }
+                },
+            )
+            .collect();
+        let shown = outcomes.iter().enumerate().filter_map(|(index, outcome)| match outcome {
+            Outcome::Possible(Some(sample)) => Some((Arc::as_ptr(sample), (index, sample))),
+            _ => None,
+        });
+        for sharing in shown.into_group_map().into_values() {
+            let witnesses = sharing[0]
+                .1
+                .witnesses(&self.graph, &sharing.iter().map(|entry| &goals[entry.0]).collect_vec());
+            for (&(index, _), witness) in sharing.iter().zip(witnesses) {
+                results[index] = witness.map(Some).ok_or(Undecided);
+            }
+        }
+        results
+    }
+
+    /// For each list of goals, the first that is found to be reachable, with an execution. Few
+    /// are tried at first, since most lists that have one have it early.
+    pub fn first_reachable(
+        &mut self,
+        lists: &[Vec<Goal>],
+    ) -> Vec<Result<Option<(usize, Witness)>, Undecided>> {
+        let mut results = vec![Ok(None); lists.len()];
+        for wave in [0..1, 1..8, 8..usize::MAX] {
+            let open = (0..lists.len()).filter(|&list| !matches!(results[list], Ok(Some(_))));
+            let places = open
+                .flat_map(|list| {
+                    (wave.start..wave.end.min(lists[list].len())).map(move |index| (list, index))
+                })
+                .collect_vec();
+            let goals =
+                places.iter().map(|&(list, index)| lists[list][index].clone()).collect_vec();
+            for ((list, index), answer) in places.into_iter().zip(self.witnesses(&goals)) {
+                if !matches!(results[list], Ok(Some(_))) && !matches!(answer, Ok(None)) {
+                    results[list] = answer.map(|witness| witness.map(|witness| (index, witness)));
+                }
+            }
+        }
+        results
+    }
+
+    /// Adds proved edges to the known order.
+    pub fn extend_order(&mut self, edges: &[(EventId, EventId)]) {
+        let known = &self.order.successors;
+        let all = Links::new(known.node_count(), known.all().chain(edges.iter().copied()));
+        let extended = precedence::in_time_order(&self.graph, all);
+        debug_assert!(extended.is_ok(), "proved edges close no cycle");
+        if let Ok(order) = extended {
+            (self.causes, self.order) = (order.successors.reversed(), order);
+        }
+    }
+
+    pub fn steering(&self, seed: u64) -> Steering<'_> {
+        let Self { graph, bounds, order, causes, .. } = self;
+        Steering { graph, bounds, order, causes, random: Rng::with_seed(seed) }
+    }
+
+    pub fn run(&self, plan: &Plan) -> Option<Arc<Sample>> {
+        Sample::new(&self.graph, simulate(&self.graph, &self.bounds, plan))
+    }
+
+    fn answer(&mut self, goals: &[Goal], with_samples: bool) -> Vec<Outcome> {
+        if goals.is_empty() {
+            return Vec::new();
+        }
+        let mut board = Board {
+            goals,
+            outcomes: vec![Outcome::Unknown; goals.len()],
+            open: (0..goals.len()).collect(),
+            with_samples,
+        };
+        if self.is_auto() {
+            let allowed = allowed_by(&self.order, goals.iter());
+            board.settle(allowed.iter().map(|&allowed| !allowed), Outcome::Impossible);
+            if self.is_exact && !with_samples {
+                let simple = board.open_goals().map(|goal| goal.done.len() == 1).collect_vec();
+                board.settle(simple, Outcome::Possible(None));
+            }
+        }
+        for sample in &self.samples {
+            board.try_sample(&self.graph, sample);
+        }
+        if self.is_auto() && !board.open.is_empty() {
+            let mut useful = Vec::new();
+            self.steering(0).search(board.open_goals().collect(), |plan| {
+                if self.options.must_stop() {
+                    return Vec::new();
+                }
+                let sample = self.run(&plan).filter(|sample| board.try_sample(&self.graph, sample));
+                useful.extend(sample.filter(|_| useful.len() < KEPT_SAMPLES));
+                board.open_goals().collect()
+            });
+            useful.into_iter().for_each(|sample| self.keep(sample));
+        }
+        self.ask_solver(&mut board);
+        board.outcomes
+    }
+
+    fn ask_solver(&mut self, board: &mut Board) {
+        board.open.reverse();
+        while let Some(index) = board.open.pop().filter(|_| !self.options.must_stop()) {
+            let goal = &board.goals[index];
+            let mut prover = std::mem::take(&mut self.prover);
+            let facts = Facts { graph: &self.graph, bounds: &self.bounds, causes: &self.causes };
+            // Outside the slice, the open goals steer the execution, so that it may reach them too.
+            let mut steering = self.steering(index as u64);
+            let mut replay = |decode: &dyn Fn(&mut Plan)| {
+                let mut targets =
+                    board.open_goals().flat_map(|goal| goal.done.iter().copied()).collect_vec();
+                if index % 2 == 1 {
+                    steering.random.shuffle(&mut targets);
+                }
+                let mut plan = steering.prompt(targets);
+                decode(&mut plan);
+                self.run(&plan).filter(|sample| sample.reaches(&self.graph, [goal].into_iter())[0])
+            };
+            let proof = prover.prove(facts, goal, self.options, &mut replay);
+            self.prover = prover;
+            let sample = match proof {
+                Proof::Impossible => {
+                    board.outcomes[index] = Outcome::Impossible;
+                    continue;
+                }
+                Proof::Execution(sample) => Some(sample),
+                Proof::None => self.try_at_random(goal),
+            };
+            if let Some(sample) = sample {
+                board.outcomes[index] = board.possible(&sample);
+                board.try_sample(&self.graph, &sample);
+                self.keep(sample);
+            }
+        }
+    }
+
+    fn try_at_random(&mut self, goal: &Goal) -> Option<Arc<Sample>> {
+        (0..RANDOM_PLANS_PER_GOAL).find_map(|attempt| {
+            self.random_effort = self.random_effort.checked_sub(self.graph.events.len())?;
+            let mut steering = self.steering(attempt as u64);
+            let plan = match attempt {
+                _ if !self.graph.is_timed() => steering.prompt(goal.done.iter().copied()),
+                0 => steering.overtaking(&[goal]),
+                _ => steering.at_random(goal),
+            };
+            self.run(&plan).filter(|sample| sample.reaches(&self.graph, [goal].into_iter())[0])
+        })
+    }
+
+    fn keep(&mut self, sample: Arc<Sample>) {
+        if self.samples.len() < KEPT_SAMPLES {
+            self.samples.push(sample);
+        }
+    }
+}
+
+/// Neither an execution nor a proof that there is none was found.
+#[derive(Clone, Copy, Debug)]
+pub struct Undecided;
+
+/// The goals of one batch, and which of them are still open.
+struct Board<'g> {
+    goals: &'g [Goal],
+    outcomes: Vec<Outcome>,
+    open: Vec<usize>,
+    with_samples: bool,
+}
+
+impl<'g> Board<'g> {
+    fn open_goals(&self) -> impl Iterator<Item = &'g Goal> + Clone {
+        let goals = self.goals;
+        self.open.iter().map(move |&index| &goals[index])
+    }
+
+    fn possible(&self, sample: &Arc<Sample>) -> Outcome {
+        Outcome::Possible(self.with_samples.then(|| Arc::clone(sample)))
+    }
+
+    /// Gives the outcome to those of the open goals that are marked.
+    fn settle(&mut self, marked: impl IntoIterator<Item = bool>, outcome: Outcome) {
+        let mut marked = marked.into_iter();
+        self.open.retain(|&index| {
+            let settled = marked.next() == Some(true);
+            if settled {
+                self.outcomes[index] = outcome.clone();
+            }
+            !settled
+        });
+    }
+
+    /// Tells whether the sample reaches any open goal.
+    fn try_sample(&mut self, graph: &JobGraph, sample: &Arc<Sample>) -> bool {
+        let before = self.open.len();
+        if before > 0 {
+            self.settle(sample.reaches(graph, self.open_goals()), self.possible(sample));
+        }
+        self.open.len() < before
+    }
+}

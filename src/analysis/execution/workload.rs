@@ -1,0 +1,321 @@
+//! Bounds the end of each job by the work that can stand in its way, since no core idles.
+
+use std::collections::BTreeMap;
+
+use index_vec::{IndexVec, index_vec};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::bounds::Bounds;
+use super::graph::*;
+use super::moment::{MAX_TIME, Moment, Picos};
+
+/// How many legs may be looked at in all when legs are bounded one by one, for each leg there is.
+const EFFORT_PER_LEG: usize = 200;
+const FREE_EFFORT: usize = 1_000_000;
+
+const UNBOUNDED: Picos = 16 * MAX_TIME;
+
+pub struct Workload<'a> {
+    graph: &'a JobGraph,
+    queues: IndexVec<QueueId, QueueLoad>,
+    work: IndexVec<LegId, Picos>,
+    /// Whether a leg can wait for a lock that a leg of another queue holds.
+    waits_outside: IndexVec<LegId, bool>,
+    effort: usize,
+}
+
+#[derive(Clone, Default)]
+struct QueueLoad {
+    /// By their earliest moments. Empty if the queue's windows are not its own.
+    legs: Vec<LegId>,
+    /// The latest end among the legs up to each one.
+    reach: Vec<Moment>,
+    /// Whether bounding its legs one by one can gain nothing.
+    settled: bool,
+}
+
+/// Work that arrives at a time, both counted in the time for which the queue's windows are open.
+struct Load {
+    arrival: Picos,
+    work: Picos,
+    level: i64,
+}
+
+impl<'a> Workload<'a> {
+    pub fn new(graph: &'a JobGraph, bounds: &Bounds) -> Self {
+        let mut queues = index_vec![QueueLoad::default(); graph.queues.len()];
+        let by_core = graph.queues.indices().into_group_map_by(|&queue| graph.queues[queue].core);
+        let alone: IndexVec<QueueId, bool> = (graph.queues.iter_enumerated())
+            .map(|(id, queue)| {
+                by_core[&queue.core]
+                    .iter()
+                    .all(|&other| other == id || take_turns(graph, id, other))
+            })
+            .collect();
+        for (id, leg) in graph.legs.iter_enumerated() {
+            for &queue in leg.queues.iter().filter(|&&queue| alone[queue]) {
+                queues[queue].legs.push(id);
+            }
+        }
+        for queue in &mut queues {
+            queue.legs.sort_by_key(|&leg| bounds.earliest[graph.legs[leg].steps.start]);
+        }
+        let work = graph.legs.iter().map(|leg| work_of(graph, each(&leg.jobs))).collect();
+        let private = graph.private_locks();
+        let outside =
+            |step| matches!(graph.kind(step), EventKind::Take { lock, .. } if !private[lock]);
+        // A holder that waits outside passes the wait on to all who need its other locks.
+        let leaky: FxHashSet<QueueId> = (graph.legs.iter())
+            .filter(|leg| leg.takes_locks && each(&leg.steps).any(outside))
+            .flat_map(|leg| leg.queues.iter().copied())
+            .collect();
+        let waits_outside = graph
+            .legs
+            .iter()
+            .map(|leg| leg.takes_locks && leaky.contains(&leg.queues[0]))
+            .collect();
+        let effort = FREE_EFFORT + EFFORT_PER_LEG * graph.legs.len();
+        Self { graph, queues, work, waits_outside, effort }
+    }
+
+    /// Bounds all the legs of each queue whose work arrives at known times.
+    pub fn bound_queues(&mut self, bounds: &mut Bounds) {
+        let graph = self.graph;
+        for queue in self.queues.indices() {
+            let legs = &self.queues[queue].legs;
+            let mut levels = legs
+                .iter()
+                .all(|&leg| graph.legs[leg].priority.is_some() && !graph.legs[leg].takes_locks);
+            let mut independent = true;
+            let known = legs.iter().all(|&leg| {
+                let inner = self.inner_causes(bounds, leg).filter(|_| !self.waits_outside[leg]);
+                for &cause in inner.iter().flatten() {
+                    levels &= graph.legs[cause].priority >= graph.legs[leg].priority;
+                    independent &= graph.legs[cause].thread == graph.legs[leg].thread;
+                }
+                inner.is_some()
+            });
+            let flat = legs.iter().all(|&leg| graph.legs[leg].priority.is_none());
+            if known {
+                let load = |&leg: &LegId| {
+                    let arrival = bounds.earliest[graph.legs[leg].steps.start].time();
+                    let level = graph.legs[leg].priority.filter(|_| levels).unwrap_or(0);
+                    self.load(bounds, queue, leg, (arrival, arrival), level)
+                };
+                let ends = drain(&legs.iter().map(load).collect_vec());
+                for (&leg, end) in legs.iter().zip(ends) {
+                    self.apply(
+                        bounds,
+                        queue,
+                        leg,
+                        bounds.earliest[graph.legs[leg].steps.start],
+                        end,
+                    );
+                }
+            }
+            let ends = legs.iter().map(|&leg| bounds.latest[graph.legs[leg].steps.end - 1]);
+            let reach = ends.scan(Moment::default(), |most, end| {
+                *most = end.max(*most);
+                Some(*most)
+            });
+            self.queues[queue].reach = reach.collect();
+            self.queues[queue].settled = known && independent && (levels || flat);
+        }
+    }
+
+    /// Bounds one leg, with the others arriving whenever that is worst for it.
+    pub fn bound_leg(&mut self, bounds: &mut Bounds, id: LegId) {
+        let graph = self.graph;
+        let (leg, ready) = (&graph.legs[id], bounds.latest_ready(graph, id));
+        let queue = leg.queues[0];
+        let load = &self.queues[queue];
+        if load.settled
+            || self.effort == 0
+            || ready == Moment::NEVER
+            || self.waits_outside[id]
+            || load.legs.is_empty()
+        {
+            return;
+        }
+        let earliest = |other: LegId| bounds.earliest[graph.legs[other].steps.start];
+        let latest = |other: LegId| bounds.latest[graph.legs[other].steps.end - 1];
+        // While it waits for a lock, any leg can run.
+        let level = leg.priority.filter(|_| !leg.takes_locks);
+        let in_the_way = |other: LegId| {
+            let later_run =
+                graph.legs[other].thread == leg.thread && other > id && graph.same_body(other, id);
+            other != id
+                && !later_run
+                && level.zip(graph.legs[other].priority).is_none_or(|(own, theirs)| theirs >= own)
+        };
+        let pending_from = |moment: Moment| load.reach.partition_point(|&reach| reach < moment);
+        let mut pending = load.legs[pending_from(ready)..]
+            .iter()
+            .copied()
+            .take_while(|&other| earliest(other) <= ready);
+        let origin = pending
+            .find(|&other| in_the_way(other) && latest(other) >= ready)
+            .map_or(ready, earliest);
+        let arrival = self.supply(queue, ready.time());
+        let mut loads = vec![self.load(bounds, queue, id, (ready.time(), ready.time()), 0)];
+        let (mut total, mut seen) = (arrival.saturating_add(loads[0].work), 0);
+        for &other in &load.legs[pending_from(origin)..] {
+            seen += 1;
+            if earliest(other) > latest(id) || self.supply(queue, earliest(other).time()) > total {
+                break;
+            }
+            if in_the_way(other) && latest(other) >= origin {
+                // A leg that can be held up by those that this one outranks may come at any time.
+                let steady = !self.waits_outside[other]
+                    && (level.is_none()
+                        || (graph.legs[other].priority.is_some()
+                            && !graph.legs[other].takes_locks));
+                let last = if steady { bounds.latest_ready(graph, other) } else { latest(other) };
+                let worst = last.min(ready).max(earliest(other)).max(origin);
+                let load = self.load(
+                    bounds,
+                    queue,
+                    other,
+                    (origin.max(earliest(other)).time(), worst.time()),
+                    0,
+                );
+                total = total.saturating_add(load.work);
+                loads.push(load);
+            }
+        }
+        self.effort = self.effort.saturating_sub(seen);
+        self.apply(bounds, queue, id, ready, drain(&loads)[0]);
+    }
+
+    /// The legs of its own queue that a leg waits for, if it waits for nothing else of unknown time.
+    fn inner_causes(&self, bounds: &Bounds, leg: LegId) -> Option<Vec<LegId>> {
+        let graph = self.graph;
+        let first = graph.legs[leg].steps.start;
+        let (mut inner, mut joins) = (Vec::new(), Vec::new());
+        let mut event = first;
+        loop {
+            for &cause in graph.after.of(event) {
+                let same_clock = graph.events[cause].clock == graph.events[first].clock;
+                if graph.instant_time(cause).is_some()
+                    || (same_clock && bounds.latest[cause] < bounds.earliest[first])
+                {
+                    continue;
+                }
+                match (graph.leg_of(cause), graph.kind(cause)) {
+                    (Some(other), _)
+                        if graph.legs[other].queues == graph.legs[leg].queues
+                            && graph.legs[leg].queues.len() == 1 =>
+                    {
+                        inner.push(other)
+                    }
+                    (_, EventKind::Dispatch(_)) if !graph.quorums.contains_key(&cause) => {
+                        joins.push(cause)
+                    }
+                    _ => return None,
+                }
+            }
+            match joins.pop() {
+                Some(join) => event = join,
+                None => return Some(inner),
+            }
+        }
+    }
+
+    fn supply(&self, queue: QueueId, time: Picos) -> Picos {
+        let time = time.min(UNBOUNDED);
+        self.graph.windows_of(queue).map_or(time, |windows| windows.supply(time))
+    }
+
+    /// A leg that cannot run before the first of the times, and arrives at the second.
+    fn load(
+        &self,
+        bounds: &Bounds,
+        queue: QueueId,
+        leg: LegId,
+        (from, arrival): (Picos, Picos),
+        level: i64,
+    ) -> Load {
+        let end = bounds.latest[self.graph.legs[leg].steps.end - 1].time();
+        let room = self.supply(queue, end) - self.supply(queue, from);
+        Load { arrival: self.supply(queue, arrival), work: self.work[leg].min(room.max(0)), level }
+    }
+
+    /// Caps the ends of a leg's jobs, given that the leg is done once the queue has had `end`.
+    fn apply(&self, bounds: &mut Bounds, queue: QueueId, id: LegId, ready: Moment, mut end: Picos) {
+        let (graph, leg) = (self.graph, &self.graph.legs[id]);
+        let windows = graph.windows_of(queue);
+        let (ready, arrival) =
+            (windows.map_or(ready, |w| w.next_open(ready)), self.supply(queue, ready.time()));
+        // The later jobs' time comes off only if all of it was counted.
+        let last = bounds.latest[leg.steps.end - 1].time();
+        let counted = self.work[id] <= self.supply(queue, last) - arrival;
+        for job in each(&leg.jobs).rev() {
+            if end >= UNBOUNDED {
+                return;
+            }
+            let time = if end <= arrival {
+                Some(0)
+            } else {
+                windows.map_or(Some(end), |w| w.time_of(end))
+            };
+            bounds
+                .cap(graph.jobs[job].end(), time.map_or(Moment::NEVER, Moment::before).max(ready));
+            let pool = graph.jobs[job]
+                .pool
+                .filter(|&pool| job > leg.jobs.start && graph.jobs[job - 1].pool != Some(pool));
+            end -= pool.filter(|_| counted).map_or(0, |pool| graph.pools[pool]);
+        }
+    }
+}
+
+/// Whether two queues of one core are never open together.
+fn take_turns(graph: &JobGraph, first: QueueId, second: QueueId) -> bool {
+    graph.windows_of(first).zip(graph.windows_of(second)).is_some_and(|(a, b)| {
+        a.cycle == b.cycle && a.open.iter().all(|x| b.open.iter().all(|y| x.1 <= y.0 || y.1 <= x.0))
+    })
+}
+
+fn work_of(graph: &JobGraph, jobs: impl Iterator<Item = JobId>) -> Picos {
+    let pools = jobs.map(|job| graph.jobs[job].pool).dedup();
+    pools.fold(0, |sum, pool| {
+        (sum + pool.map_or(UNBOUNDED, |pool| graph.pools[pool])).min(UNBOUNDED)
+    })
+}
+
+/// For each load, the first time after its arrival with no work left at its level or above.
+fn drain(loads: &[Load]) -> Vec<Picos> {
+    let mut ends = vec![UNBOUNDED; loads.len()];
+    let order = (0..loads.len()).sorted_by_key(|&index| loads[index].arrival).collect_vec();
+    let mut arrivals = order.chunk_by(|&a, &b| loads[a].arrival == loads[b].arrival);
+    let mut backlog = BTreeMap::<i64, (Picos, Vec<usize>)>::new();
+    let mut now = 0;
+    loop {
+        let arriving = arrivals.next();
+        let next = arriving.map_or(UNBOUNDED, |indices| loads[indices[0]].arrival);
+        while let Some(mut top) = backlog.last_entry() {
+            if now + top.get().0 > next {
+                top.get_mut().0 -= next - now;
+                break;
+            }
+            let (work, waiting) = top.remove();
+            now += work;
+            waiting.into_iter().for_each(|index| ends[index] = now);
+        }
+        let Some(arriving) = arriving else { return ends };
+        now = next;
+        for &index in arriving {
+            let level = backlog.entry(loads[index].level).or_default();
+            level.0 = (level.0 + loads[index].work).min(UNBOUNDED);
+            level.1.push(index);
+        }
+    }
+}
+
+#[test]
+fn the_slowest_of_three_rates_is_preempted_until_its_level_drains() {
+    let fast = (0..4).map(|k| Load { arrival: 4 * k, work: 1, level: 3 });
+    let medium = (0..2).map(|k| Load { arrival: 8 * k, work: 2, level: 2 });
+    let loads = fast.chain(medium).chain([Load { arrival: 0, work: 5, level: 1 }]).collect_vec();
+    assert_eq!(drain(&loads), [1, 5, 9, 13, 3, 11, 12]);
+}
