@@ -33,6 +33,7 @@ mod ids;
 pub mod instance;
 pub mod names;
 pub mod project;
+pub mod repair;
 pub mod report;
 pub mod source;
 pub mod syntax;

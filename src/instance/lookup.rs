@@ -60,7 +60,7 @@ pub struct Association {
 }
 
 /// For each element, a chain of its associations from the strongest to the weakest.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Associations {
     pub all: IndexVec<AssociationId, Association>,
     weaker: IndexVec<AssociationId, Option<AssociationId>>,
@@ -132,6 +132,24 @@ impl Instance {
     /// Every value that is written for any element, also those that others override.
     pub fn associations(&self) -> &[Association] {
         &self.associations.all.raw
+    }
+
+    /// A copy with only those of the `associations` whose position is kept, and with new ones
+    /// that beat them. It serves for properties that do not decide the structure.
+    pub fn reassociated(
+        &self,
+        is_kept: impl Fn(usize) -> bool,
+        added: impl IntoIterator<Item = Association>,
+    ) -> Self {
+        let Associations { all, inherited, defaults, .. } = &self.associations;
+        let mut associations = Associations {
+            inherited: *inherited,
+            defaults: defaults.clone(),
+            ..Default::default()
+        };
+        let kept = all.iter().enumerate().filter(|&(at, _)| is_kept(at)).map(|(_, it)| it.clone());
+        kept.chain(added).for_each(|association| associations.push(association));
+        Self { associations, ..self.clone() }
     }
 
     fn look_up(

@@ -21,7 +21,7 @@ ids!(ComponentId, FeatureId, LinkId, ConnectionId, SequenceId, FlowId, ModeId);
 /// One root implementation, unfolded. It owns its data and outlives the namespace.
 ///
 /// A parent has a smaller id than its parts. Beyond that, ids say nothing about order.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Instance {
     /// The root, every subcomponent and every call.
     pub components: IndexVec<ComponentId, Component>,
@@ -53,7 +53,7 @@ pub enum Element {
 pub type Indices = List<u32>;
 
 /// A component, or a call, which is an instance of the subprogram that it calls.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Component {
     pub name: Name,
     pub indices: Indices,
@@ -78,7 +78,7 @@ pub struct Component {
 }
 
 /// Where a call leads.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Call {
     /// Absent in the call that stands for a `Compute_Entrypoint` classifier.
     pub sequence: Option<SequenceId>,
@@ -92,7 +92,7 @@ pub struct Call {
     pub segments: Vec<LinkId>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Sequence {
     /// Empty if a v1 sequence has no name.
     pub name: Name,
@@ -103,7 +103,7 @@ pub struct Sequence {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Feature {
     pub name: Name,
     pub indices: Indices,
@@ -120,7 +120,7 @@ pub struct Feature {
 }
 
 /// A declared connection in one component: a segment of any number of [`Connection`]s.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Link {
     /// Empty if it has none.
     pub name: Name,
@@ -139,7 +139,7 @@ pub struct Link {
 /// Connections stop at the features of threads and devices. Those inside a thread are connections
 /// of their own, which lead from its features or calls down to the innermost call that is wired.
 /// Access runs from the provider to the user, whichever way its arrows point.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Connection {
     pub kind: Carries,
     pub source: End,
@@ -174,7 +174,7 @@ pub enum End {
 /// A flow specification, a flow implementation or an end-to-end flow.
 ///
 /// An implementation also has the properties of its specification.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Flow {
     pub name: Name,
     pub owner: ComponentId,
@@ -204,7 +204,7 @@ pub enum FlowStep {
     Connections(Vec<ConnectionId>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Mode {
     pub name: Name,
     pub owner: ComponentId,

@@ -33,7 +33,7 @@ pub(super) struct Wire {
     pub reversed: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Wires {
     pub all: IndexVec<WireId, Wire>,
     leaving: Vec<SmallVec<[WireId; 2]>>,

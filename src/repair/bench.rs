@@ -1,0 +1,193 @@
+//! Compares a pair again with other annotations.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::plan::{self, Addition, Plan, Setting};
+use crate::analysis::{self, Comparison, Options, Proposal};
+use crate::instance::{Association, Element, FlowStep, Instance, LinkId, Property, Value};
+use crate::project::Compared;
+use crate::source::{Sources, Span};
+use crate::syntax::ast::{Category, Name};
+use crate::syntax::{TokenKind, tokens};
+
+/// One base and one variant, ready for trials.
+pub struct Bench<'a> {
+    pub compared: &'a Compared,
+    /// The variant, in which every connection has a name.
+    pub variant: Cow<'a, Instance>,
+    pub options: Options,
+    elements: FxHashMap<String, Element>,
+    /// The written values with which one on a connection must agree, since they share a stream.
+    rivals: FxHashMap<(Property, LinkId), Vec<Element>>,
+    /// What a `constant` association keeps from being changed.
+    constants: FxHashSet<(Property, Element)>,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(sources: &Sources, compared: &'a Compared, options: &Options) -> Self {
+        let variant = with_names(sources, &compared.variant.instance);
+        let components = variant.components.indices().map(Element::from);
+        let links = variant.links.indices().map(Element::from);
+        let elements = links.chain(components).map(|it| (variant.path(it), it)).collect();
+        let is_constant = |it: &&Association| {
+            tokens(sources.text(it.span)).any(|token| token.kind == TokenKind::Constant)
+        };
+        let chaotic = variant.associations().iter().filter(|it| it.property.is_chaotic());
+        let constants = chaotic.filter(is_constant).map(|it| (it.property, it.holder)).collect();
+        let (rivals, options) = (rivals(&variant), options.clone());
+        Self { compared, variant, options, elements, rivals, constants }
+    }
+
+    pub fn base(&self) -> &'a Instance {
+        &self.compared.base.instance
+    }
+
+    /// The comparison with a plan applied. It is absent if the plan causes an error.
+    pub fn compare(&self, plan: &Plan) -> Option<Comparison> {
+        analysis::compare(self.base(), &self.annotated(plan), &self.options).0
+    }
+
+    pub fn annotated(&self, plan: &Plan) -> Instance {
+        self.variant.reassociated(|_| true, plan::associations(plan, &self.variant))
+    }
+
+    /// Absent if one of the proposals cannot be written.
+    pub fn plan(&self, proposals: &[Proposal]) -> Option<Plan> {
+        self.complete(proposals.iter().map(|it| self.addition(it)).collect::<Option<_>>()?)
+    }
+
+    /// Adds what keeps the segments of each stream in agreement, unless something is illegal.
+    pub fn complete(&self, mut pending: Vec<Addition>) -> Option<Plan> {
+        let mut plan = Plan::new();
+        while let Some(addition) = pending.pop() {
+            if !self.may_hold(&addition) {
+                return None;
+            }
+            if let (true, Element::Link(link)) = (plan.insert(addition.clone()), addition.holder) {
+                let rivals = self.rivals.get(&(addition.property, link)).into_iter().flatten();
+                pending.extend(rivals.map(|&holder| Addition { holder, ..addition.clone() }));
+            }
+        }
+        Some(plan)
+    }
+
+    /// A component or a connection of the variant.
+    pub fn element(&self, path: &str) -> Option<Element> {
+        self.elements.get(path).copied()
+    }
+
+    fn addition(&self, Proposal { property, value, path }: &Proposal) -> Option<Addition> {
+        let property =
+            *Property::ALL.iter().find(|it| it.is_chaotic() && it.name() == *property)?;
+        let setting = match property {
+            Property::MaxAge => Setting::AtMost(value.parse::<u32>().ok()?.into()),
+            Property::Removed => Setting::BasePath(value.split('"').nth(1)?.to_owned()),
+            Property::OrderIrrelevant => {
+                let thread = self.element(value.rsplit('(').next()?.trim_end_matches(')'))?;
+                Setting::Thread(self.variant.component_of(thread))
+            }
+            _ => Setting::True,
+        };
+        Some(Addition { property, holder: self.element(path)?, setting })
+    }
+
+    fn may_hold(&self, addition: &Addition) -> bool {
+        use Category::*;
+        let fits = |category| match addition.property {
+            Property::Lossless => matches!(
+                category,
+                Processor | VirtualProcessor | Bus | VirtualBus | Device | System | Abstract
+            ),
+            Property::LossTolerant | Property::ReorderTolerant | Property::RateTolerant => {
+                matches!(category, Subprogram | Thread | Device | Abstract)
+            }
+            Property::RaceTolerant => matches!(category, Data | Abstract),
+            _ => true,
+        };
+        !self.constants.contains(&addition.key())
+            && match addition.holder {
+                Element::Component(id) => fits(self.variant.components[id].category),
+                _ => true,
+            }
+    }
+}
+
+/// Only a named connection can be the target of `applies to`. The names are like `a_out_to_b_in`.
+fn with_names<'a>(sources: &Sources, instance: &'a Instance) -> Cow<'a, Instance> {
+    let mut instance = Cow::Borrowed(instance);
+    let nameless = instance.links.iter().positions(|link| link.name.is("")).collect_vec();
+    if nameless.is_empty() {
+        return instance;
+    }
+    let texts = sources.ids().map(|id| &*sources.file(id).text);
+    let words = texts.flat_map(|text| {
+        let names = tokens(text).filter(|token| token.kind == TokenKind::Name);
+        names.map(|token| Name::new(&text[token.start as usize..token.end as usize]))
+    });
+    let mut taken: FxHashSet<Name> = words.collect();
+    let mut uses = FxHashMap::<String, usize>::default();
+    let mut names = FxHashMap::<Span, Name>::default();
+    for position in nameless {
+        let link = &mut instance.to_mut().links[position];
+        let invent = || {
+            let stem = name_stem(sources.text(link.span));
+            let uses = uses.entry(stem.clone()).or_default();
+            loop {
+                *uses += 1;
+                let name = if *uses == 1 { stem.clone() } else { format!("{stem}_{uses}") };
+                if taken.insert(Name::new(&name)) {
+                    return Name::new(&name);
+                }
+            }
+        };
+        link.name = names.entry(link.span).or_insert_with(invent).clone();
+    }
+    instance
+}
+
+fn name_stem(connection: &str) -> String {
+    let ends = tokens(connection)
+        .take_while(|it| !matches!(it.kind, TokenKind::OpenBrace | TokenKind::In))
+        .map(|it| (it.kind, &connection[it.start as usize..it.end as usize]));
+    let mut words = ends.filter_map(|(kind, text)| match kind {
+        TokenKind::Name => Some(text),
+        TokenKind::Comment => None,
+        _ => text.contains("->").then_some("to"),
+    });
+    words.join("_")
+}
+
+fn rivals(variant: &Instance) -> FxHashMap<(Property, LinkId), Vec<Element>> {
+    let differs = |it: &&Association| {
+        it.property.is_chaotic()
+            && matches!(it.holder, Element::Link(_) | Element::Flow(_))
+            && it.value != Value::Boolean(true)
+    };
+    let written = variant.associations().iter().filter(differs);
+    let written = written.map(|it| (it.holder, it.property)).into_group_map();
+    let mut rivals = FxHashMap::<_, Vec<_>>::default();
+    if written.is_empty() {
+        return rivals;
+    }
+    let mut note = |holder: Element, links: &[LinkId]| {
+        for (&property, &link) in
+            written.get(&holder).into_iter().flatten().cartesian_product(links)
+        {
+            rivals.entry((property, link)).or_default().push(holder);
+        }
+    };
+    for connection in &variant.connections {
+        connection.segments.iter().for_each(|&link| note(link.into(), &connection.segments));
+    }
+    for (id, flow) in variant.flows.iter_enumerated() {
+        for step in flow.paths.iter().flat_map(|path| &path.steps) {
+            let FlowStep::Connections(connections) = step else { continue };
+            let holder = flow.specification.unwrap_or(id).into();
+            connections.iter().for_each(|&it| note(holder, &variant.connections[it].segments));
+        }
+    }
+    rivals
+}
