@@ -5,5 +5,7 @@ mod cli;
 mod design;
 mod faults;
 mod instance;
+mod laws;
+mod reference;
 mod samples;
 mod syntax;
