@@ -172,6 +172,12 @@ codes! {
                   Chaotic::MustPrecede => (reference (a)) applies to b;",
         remedy: "Write it on the task that runs first, or give the base that order.",
     }
+    UNKNOWN_SUBJECT = "unknown-subject" {
+        summary: "`--why` or `--mode` names a task or a mode that the design does not have, or \
+                  a name that several tasks share.",
+        example: "aadl-equiv guarantees --root Top.impl --why no_such_task",
+        remedy: "Run `guarantees` without the option to see the paths of the tasks and the modes.",
+    }
     UNUSED_TOLERANCE = "unused-tolerance" {
         summary: "A tolerance waives nothing in this comparison, but could hide a later change.",
         example: "feed: port sense.level -> act.level\n  \

@@ -12,6 +12,7 @@ pub mod execution;
 mod faults;
 mod finding;
 mod gateways;
+pub mod guarantees;
 mod ledger;
 mod links;
 mod matching;

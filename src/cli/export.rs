@@ -46,6 +46,7 @@ enum Described {
     Check,
     Lint,
     Instance,
+    Guarantees,
 }
 
 impl Export {
@@ -61,6 +62,7 @@ impl Export {
             What::Schema { command } => {
                 let schema = match command {
                     Described::Check => schema::<CheckOutput>(),
+                    Described::Guarantees => schema::<json::GuaranteesOutput>(),
                     Described::Lint => schema::<LintOutput>(),
                     Described::Instance => schema::<InstanceOutput>(),
                 };

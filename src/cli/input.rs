@@ -37,9 +37,22 @@ pub struct Comparing {
     /// How questions are decided; the findings are the same
     #[arg(long, value_enum, default_value_t)]
     engine: Engine,
+    #[command(flatten)]
+    timeout: Timeout,
+}
+
+#[derive(Args)]
+pub struct Timeout {
     /// Report what is not decided after this time as undecided
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+}
+
+impl Timeout {
+    /// The time starts to run now.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.timeout.and_then(|timeout| Instant::now().checked_add(timeout))
+    }
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -108,7 +121,7 @@ impl Comparing {
             Engine::Auto => analysis::Engine::Auto,
             Engine::Sat => analysis::Engine::Sat,
         };
-        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let deadline = self.timeout.deadline();
         Options { engine, deadline, ..Options::default() }
     }
 

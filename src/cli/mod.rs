@@ -3,6 +3,7 @@
 mod check;
 mod explain;
 mod export;
+mod guarantees;
 mod input;
 mod instance;
 mod lint;
@@ -46,6 +47,7 @@ enum Command {
     Check(check::Check),
     Lint(lint::Lint),
     Instance(instance::Instance),
+    Guarantees(guarantees::Guarantees),
     Explain(explain::Explain),
     Export(export::Export),
 }
@@ -78,6 +80,7 @@ pub fn run(arguments: Vec<OsString>) -> Status {
         Ok(Command::Check(it)) => it.run(),
         Ok(Command::Lint(it)) => it.run(),
         Ok(Command::Instance(it)) => it.run(),
+        Ok(Command::Guarantees(it)) => it.run(),
         Ok(Command::Explain(it)) => it.run(),
         Ok(Command::Export(it)) => it.run(),
         Err(error) => usage(&error, &arguments),

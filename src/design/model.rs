@@ -273,6 +273,11 @@ pub struct Stream {
 }
 
 impl Stream {
+    /// Its highest connection, else the port at which it ends.
+    pub fn span(&self) -> Span {
+        self.segments.first().map_or(self.destination.span, |segment| segment.span)
+    }
+
     pub fn is_blocking(&self) -> bool {
         matches!(self.delivery, Delivery::Immediate | Delivery::InOrder)
     }

@@ -1,11 +1,13 @@
 //! Renders results for people and for programs. Nothing here decides anything.
 
 mod chart;
+pub mod dot;
 mod excerpt;
 mod group;
 pub mod html;
 pub mod json;
 mod listing;
+mod outline;
 pub mod sarif;
 pub mod text;
 mod words;

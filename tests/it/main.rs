@@ -4,6 +4,7 @@ mod cases;
 mod cli;
 mod design;
 mod faults;
+mod guarantees;
 mod instance;
 mod laws;
 mod reference;

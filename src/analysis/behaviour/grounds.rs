@@ -70,12 +70,7 @@ fn link(side: &Side, piece: &[Option<EventId>]) -> Vec<Label> {
             if blocking { "the base waits for this" } else { "this dispatches it in the base" }
         };
         return stream
-            .map(|stream| {
-                Label::new(
-                    stream.segments.first().map_or(stream.destination.span, |s| s.span),
-                    text(stream.is_blocking()),
-                )
-            })
+            .map(|stream| Label::new(stream.span(), text(stream.is_blocking())))
             .into_iter()
             .collect();
     }
@@ -121,7 +116,7 @@ fn rank(thread: &Thread) -> Option<Span> {
 }
 
 /// The stream whose arrival is the first event and lets the second happen.
-fn stream_between(side: &Side, from: EventId, to: EventId) -> Option<StreamId> {
+pub fn stream_between(side: &Side, from: EventId, to: EventId) -> Option<StreamId> {
     let graph = side.graph();
     let body = match graph.kind(to) {
         EventKind::Dispatch(body) => body,

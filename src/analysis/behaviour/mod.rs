@@ -9,16 +9,23 @@ mod grounds;
 mod order;
 mod outcome;
 mod overrun;
+mod premise;
 mod race;
 mod sameness;
+mod schedule;
 mod setting;
 mod side;
 mod sides;
 mod story;
+mod survey;
+mod why;
 
 use index_vec::IndexVec;
 use itertools::Itertools;
 pub use outcome::*;
+pub use schedule::{Response, Window};
+pub use survey::{Freshness, Input, Order, Promises, Survey, survey};
+pub use why::{Reasons, why};
 
 use self::evidence::Narrator;
 use self::setting::Setting;

@@ -8,6 +8,7 @@
 //! scenarios, which are exact. What is too large for those goes to the `solver`.
 
 mod circuit;
+mod exposure;
 mod needs;
 mod proof;
 mod replay;
@@ -24,6 +25,7 @@ use rustc_hash::FxHashMap;
 use super::{Engine, Options, Pair};
 use crate::design::{Design, HardwareId, StreamId, TaskId, ThreadId};
 use circuit::{Circuit, Circuits, NEVER};
+pub use exposure::{exposure, protection};
 use needs::Needs;
 use replay::Replay;
 use solver::Solver;

@@ -190,5 +190,5 @@ fn connection(stream: &Stream) -> Option<&str> {
 }
 
 fn at_stream(stream: &Stream, text: impl Into<String>) -> Label {
-    Label::new(stream.segments.first().map_or(stream.destination.span, |s| s.span), text)
+    Label::new(stream.span(), text)
 }

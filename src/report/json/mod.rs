@@ -1,6 +1,7 @@
 //! The JSON format. It has types of its own, since it is a contract with scripts.
 
 mod check;
+mod guarantees;
 mod instance;
 
 use std::borrow::Cow;
@@ -10,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use check::CheckOutput;
+pub use guarantees::GuaranteesOutput;
 pub use instance::InstanceOutput;
 
 use crate::diagnostic::{self, Label};

@@ -123,7 +123,7 @@ impl Page {
         }
     }
 
-    fn sentences(&mut self, title: &str, sentences: &[String]) {
+    pub(super) fn sentences(&mut self, title: &str, sentences: &[String]) {
         if !sentences.is_empty() {
             self.heading(&format!("{title} ({})", sentences.len()));
             self.list(2, sentences, LISTED, |page, it| page.item(2, (PLAIN, "- "), it));

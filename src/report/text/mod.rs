@@ -4,6 +4,7 @@ mod check;
 mod diagnostics;
 mod explain;
 mod findings;
+mod guarantees;
 mod instance;
 mod snippet;
 mod timeline;

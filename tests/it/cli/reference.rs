@@ -10,6 +10,7 @@ fn generated_pages_are_current() {
         ("commands.md", "manual commands"),
         ("findings.md", "manual findings"),
         ("schemas/check.json", "schema check"),
+        ("schemas/guarantees.json", "schema guarantees"),
         ("schemas/lint.json", "schema lint"),
         ("schemas/instance.json", "schema instance"),
     ];
