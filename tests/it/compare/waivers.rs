@@ -1,0 +1,84 @@
+use super::{NONE, Outcome, compare, compare_with};
+
+const BASE: &str = "t: thread T.abc; cpu: processor Safe;";
+
+/// Three threads for the base's three calls, with two plain connections.
+fn chain(properties: &str) -> Outcome {
+    let variant = "x: thread T.a; y: thread T.b; z: thread T.c; cpu: processor Safe;
+        connections c: port x.o -> y.i; d: port y.o -> z.i;";
+    compare(BASE, &format!("{variant} properties {properties}"))
+}
+
+#[test]
+fn a_tolerant_connection_waives_its_age_and_the_order_of_its_threads() {
+    let outcome = chain(
+        "Chaotic::ReorderTolerant => true applies to c; Chaotic::InOrder => true applies to d;",
+    );
+    assert_eq!(outcome.findings(), ["reorder t.a t.c"]);
+    assert_eq!(
+        outcome.waived(),
+        ["stale t.a t.b by ReorderTolerant", "reorder t.a t.b by ReorderTolerant"]
+    );
+}
+
+#[test]
+fn a_thread_with_an_input_and_only_tolerant_streams_has_no_place() {
+    let outcome = chain(
+        "Chaotic::InOrder => true applies to c; Chaotic::ReorderTolerant => true applies to d;",
+    );
+    assert_eq!((outcome.findings().len(), outcome.codes().len()), (0, 0));
+}
+
+#[test]
+fn order_irrelevant_holds_between_any_two_of_its_threads() {
+    let outcome = chain("Chaotic::OrderIrrelevant => (reference (y), reference (z)) applies to x;");
+    assert_eq!(outcome.findings(), NONE);
+    assert_eq!(outcome.waived().len(), 4);
+}
+
+#[test]
+fn must_precede_beats_a_tolerance_and_is_offered_none() {
+    let outcome = chain(
+        "Chaotic::ReorderTolerant => true applies to x, y, z;
+         Chaotic::MustPrecede => (reference (z)) applies to x;",
+    );
+    assert_eq!(outcome.findings(), ["reorder t.a t.c"]);
+    assert_eq!(outcome.comparison().findings[0].remedies.len(), 1);
+}
+
+#[test]
+fn a_tolerance_that_waives_nothing_is_a_warning() {
+    let outcome = chain(
+        "Chaotic::InOrder => true applies to c, d; Chaotic::LossTolerant => true applies to y;",
+    );
+    assert_eq!(outcome.codes(), ["unused-tolerance"]);
+    assert_eq!(outcome.diagnostics[0].message, "`Chaotic::LossTolerant` on `y` waives nothing");
+}
+
+#[test]
+fn removed_covers_what_its_path_encloses_and_only_whole_names() {
+    let variant = r#"x: thread T; properties Chaotic::Removed => ("T");"#;
+    let outcome = compare("x: thread T; t: thread T.a; tt: thread T.b;", variant);
+    assert_eq!(outcome.findings(), ["missing tt.b"]);
+    assert_eq!(outcome.waived(), ["missing t.a by Removed"]);
+}
+
+#[test]
+fn more_than_twenty_orders_before_one_task_become_one_finding() {
+    let fan = |sources: usize, properties: &str| {
+        let model = |properties| {
+            format!(
+                "s: thread U[{sources}]; z: thread T; cpu: processor Safe;
+                 connections c: port s.o -> z.i {{Connection_Pattern => ((All_To_One));}};
+                 properties {properties}"
+            )
+        };
+        compare_with("", &model("Chaotic::InOrder => true applies to c;"), &model(properties))
+    };
+    let plain = "Chaotic::InOrder => false applies to c;";
+    assert_eq!(fan(20, plain).of_kind("reorder").len(), 20);
+    assert_eq!(fan(21, plain).of_kind("reorder"), ["reorder z"]);
+    let mut waived = fan(30, "Chaotic::ReorderTolerant => true applies to z;").waived();
+    waived.retain(|entry| entry.starts_with("reorder"));
+    assert_eq!(waived, ["reorder z by ReorderTolerant"]);
+}
