@@ -61,7 +61,7 @@ fn both_engines_agree_with_trying_every_fault() {
         let (base, variant) = random_pair(seed);
         let [all, owed] = reference::losses(&base, &variant)?;
         let engines =
-            if seed % 3 == 0 { &[Engine::Auto, Engine::Sat][..] } else { &[Engine::Auto] };
+            if seed.is_multiple_of(3) { &[Engine::Auto, Engine::Sat][..] } else { &[Engine::Auto] };
         for &engine in engines {
             let found = compare(&base, &variant, engine);
             let context = format!("seed {seed}, {engine:?}\n{base:?}\n{variant:?}");

@@ -32,6 +32,8 @@ use solver::Solver;
 
 /// One solver answers the questions about this many tasks; its answers slow down as it grows.
 const TASKS_PER_SOLVER: usize = 32;
+/// [`Engine::Auto`] asks about as many tasks at one level as the designs fit into this many steps.
+const MAX_SOLVER_STEPS: usize = 20_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Fault {
@@ -173,11 +175,21 @@ impl<'a> Search<'a> {
         let mut circuits = Circuits { base: Circuit::new(&needs[0], level), variant };
         proof::discharge(self.pair, &mut circuits, &mut open);
         sweep::show(self, &circuits, &mut open);
-        rows::decide(self, &circuits, &mut open);
         if open.is_empty() {
             return;
         }
-        let bounds = sweep::Bounds::new(&circuits.base);
+        let simulated = open.clone();
+        rows::decide(self, &circuits, &mut open);
+        sweep::share_scenarios(self, &circuits.variant, &simulated);
+        let affordable = MAX_SOLVER_STEPS / (needs[0].step_count() + needs[1].step_count());
+        self.undecided.extend(open.split_off(affordable.min(open.len())));
+        if !open.is_empty() {
+            self.ask_about_each(needs, &circuits.base, open);
+        }
+    }
+
+    fn ask_about_each(&mut self, needs: &[Needs<'_>; 2], base: &Circuit, open: Vec<TaskId>) {
+        let bounds = sweep::Bounds::new(base);
         for task in open {
             let others = self.pair.matched().map(|(other, _)| other);
             let others = others.filter(|&other| bounds.may_follow(task, other)).collect_vec();
@@ -194,6 +206,7 @@ impl<'a> Search<'a> {
 
     /// Replays each scenario once, for all the tasks that it is said to stop.
     fn finish(mut self, variant: &Needs<'_>) -> Losses {
+        self.undecided.retain(|&task| self.found[task].as_ref().is_none_or(|l| l.is_separate));
         let mut losses = self.found.iter_mut().filter_map(Option::take).collect_vec();
         losses.sort_by(|a, b| a.scenario.cmp(&b.scenario));
         let mut confirmed = Vec::with_capacity(losses.len());

@@ -36,9 +36,6 @@ impl Row {
 
 /// Leaves open only the tasks that have too many least scenarios.
 pub fn decide(search: &mut Search<'_>, circuits: &Circuits, open: &mut Vec<TaskId>) {
-    if open.is_empty() {
-        return;
-    }
     let (base, variant) = (&circuits.base, &circuits.variant);
     let nodes = search.pair.matched().map(|(a, b)| (base.lost(a), variant.lost(b))).collect_vec();
     let in_base = least_scenarios(base, nodes.iter().map(|pair| pair.0));

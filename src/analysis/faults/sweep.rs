@@ -6,6 +6,7 @@
 use std::hash::BuildHasher;
 
 use index_vec::{IndexVec, index_vec};
+use itertools::{Itertools, MinMaxResult};
 use rustc_hash::FxBuildHasher;
 
 use super::Search;
@@ -46,6 +47,22 @@ pub fn show(search: &mut Search<'_>, circuits: &Circuits, open: &mut Vec<TaskId>
     }
 }
 
+/// Gives findings of this level a scenario from further upstream where that shows the same. Many
+/// then share one, which is replayed once.
+pub fn share_scenarios(search: &mut Search<'_>, variant: &Circuit, tasks: &[TaskId]) {
+    let sweep = Sweep::new(variant, ORDERS[0]);
+    for &task in tasks {
+        let node = |task: TaskId| variant.lost(search.partner(task));
+        let loss = search.found[task].as_ref().filter(|loss| loss.level == search.level);
+        let (lost, survivor) = (node(task), loss.and_then(|loss| loss.survivor).map(node));
+        if survivor.is_some_and(|survivor| sweep.moment(survivor) > sweep.moment(lost))
+            && let (Some(faults), Some(loss)) = (sweep.faults(lost), &mut search.found[task])
+        {
+            loss.scenario = variant.scenario(&faults);
+        }
+    }
+}
+
 /// For each node of the base, the task that it stops there and that the sweep loses last.
 fn last_lost(
     search: &Search<'_>,
@@ -81,7 +98,11 @@ impl<'a> Sweep<'a> {
             let strike = match gate {
                 Gate::Fault(_) => (u64::from(order(node)), node),
                 Gate::Any(_) => inputs.min().unwrap_or((u64::MAX, node)),
-                Gate::All(_) => (inputs.max().map_or(0, |(moment, _)| moment), node),
+                Gate::All(_) => match inputs.minmax() {
+                    MinMaxResult::MinMax(first, last) if first == last => last,
+                    MinMaxResult::MinMax(_, (moment, _)) => (moment, node),
+                    _ => (0, node),
+                },
             };
             strikes.push(strike);
         }

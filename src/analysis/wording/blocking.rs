@@ -21,6 +21,8 @@ const MAX_CYCLE_SEARCH: usize = 4096;
 pub struct Blocking<'a> {
     design: &'a Design,
     outgoing: IndexVec<ThreadId, Vec<StreamId>>,
+    /// In and out, with those of remote calls.
+    attached: IndexVec<ThreadId, Vec<StreamId>>,
     between: FxHashMap<(ThreadId, ThreadId), Vec<StreamId>>,
     triggers: FxHashMap<BodyId, Vec<StreamId>>,
     /// The streams that an annotation on a connection reaches, by its path.
@@ -38,6 +40,7 @@ impl<'a> Blocking<'a> {
         let mut blocking = Self {
             design,
             outgoing: index_vec![Vec::new(); design.threads.len()],
+            attached: index_vec![Vec::new(); design.threads.len()],
             between: FxHashMap::default(),
             triggers: FxHashMap::default(),
             through: FxHashMap::default(),
@@ -48,9 +51,13 @@ impl<'a> Blocking<'a> {
         let mut graph = DiGraph::<(), ()>::default();
         design.threads.iter().for_each(|_| _ = graph.add_node(()));
         for (id, stream) in
-            design.streams.iter_enumerated().filter(|(_, s)| s.kind == StreamKind::Port)
+            design.streams.iter_enumerated().filter(|(_, s)| s.kind != StreamKind::Parameter)
         {
             let (from, to) = blocking.ends(id);
+            [from, to].into_iter().dedup().for_each(|thread| blocking.attached[thread].push(id));
+            if stream.kind != StreamKind::Port {
+                continue;
+            }
             blocking.between.entry((from, to)).or_default().push(id);
             if stream.delivery != Delivery::Delayed {
                 blocking.outgoing[from].push(id);
@@ -80,6 +87,10 @@ impl<'a> Blocking<'a> {
 
     fn joining(&self, from: ThreadId, to: ThreadId) -> impl Iterator<Item = StreamId> {
         self.between.get(&(from, to)).into_iter().flatten().copied()
+    }
+
+    pub fn streams_of(&self, thread: ThreadId) -> &[StreamId] {
+        &self.attached[thread]
     }
 
     /// In either direction.

@@ -36,24 +36,48 @@ impl Wording<'_> {
     pub(super) fn loss(&self, loss: &Loss) -> Details {
         let lost = self.partner(loss.task);
         let (mut details, mut timeline) = (self.faults(&loss.scenario), Timeline::default());
-        details.remedies.extend(self.tolerate_task("LossTolerant", loss.task));
+        details.remedies.extend(self.tolerate_loss(loss.task));
         details.given = vec![self.at_task(loss.task, "no such fault stops this in the base")];
-        // The survivor owes nothing to the faults, and may well come first.
+        // A processor is down from the start. Other faults may need the survivor to come first.
+        let faults = loss.scenario.iter().take(MAX_FAULTS);
+        let (down, later): (Vec<Fault>, Vec<_>) = faults.partition(|f| matches!(f, Fault::Down(_)));
+        down.into_iter().for_each(|fault| self.strike(&mut timeline, fault));
         if let Some(survivor) = loss.survivor {
-            let lane = self.names.lane(self.partner(survivor));
-            happens(&mut timeline, lane, Action::Ends, self.names.task(survivor), true);
+            let (task, other) = (self.names.task(loss.task), self.names.task(survivor));
+            happens(
+                &mut timeline,
+                self.names.lane(self.partner(survivor)),
+                Action::Ends,
+                other,
+                true,
+            );
             details.given = vec![
-                self.at_task(loss.task, "a fault that stops this"),
-                self.at_task(survivor, "stops this too"),
+                self.at_task(loss.task, format!("not lost without `{other}`")),
+                self.at_task(survivor, format!("stops whenever `{task}` does")),
             ];
+            details.lost.extend(self.moved_apart(loss.task, survivor));
             details.remedies.extend(self.fails_separately(loss));
         }
-        loss.scenario.iter().take(MAX_FAULTS).for_each(|&fault| self.strike(&mut timeline, fault));
+        later.into_iter().for_each(|fault| self.strike(&mut timeline, fault));
         for &skipped in loss.trail.iter().filter(|&&t| !loss.scenario.contains(&Fault::Job(t))) {
             let (lane, name) = (self.names.lane(skipped), self.names.variant_task(skipped));
             happens(&mut timeline, lane, Action::Skipped, name, skipped == lost);
         }
         Details { counterexample: Some(timeline), ..details }
+    }
+
+    /// If a thread has nothing but a few lossy streams, their own tolerances excuse it too.
+    fn tolerate_loss(&self, task: TaskId) -> Option<Remedy> {
+        let thread = self.variant.thread_of(self.partner(task));
+        let blocking = self.blocking();
+        let streams = blocking.streams_of(thread).iter().map(|&id| &self.variant.streams[id]);
+        let is_input = |stream: &Stream| self.variant.thread_of(stream.producer) != thread;
+        let on_stream =
+            |stream| Some(flag("LossTolerant", connection(stream).filter(|_| stream.lossy)?));
+        let on_streams = (streams.len() <= MAX_FAULTS && streams.clone().any(is_input))
+            .then(|| streams.map(on_stream).collect::<Option<Vec<_>>>())
+            .flatten();
+        on_streams.map(Remedy::Tolerate).or_else(|| self.tolerate_task("LossTolerant", task))
     }
 
     fn fails_separately(&self, loss: &Loss) -> Option<Remedy> {
@@ -76,7 +100,7 @@ impl Wording<'_> {
                 thread.binding.unwrap_or(thread.element.span)
             });
             details.given.push(Label::new(old, format!("places `{name}`")));
-            details.lost.push(Label::new(new, format!("puts `{name}` on it")));
+            details.lost.push(Label::new(new, format!("places `{name}` on the shared one")));
         }
         let part = format!("Bind `{}` to another processor.", self.names.task(shared.second));
         details.remedies.insert(0, Remedy::Redesign(part));
@@ -149,17 +173,19 @@ impl Wording<'_> {
         let name = |id: HardwareId| {
             Some(&*self.variant.hardware[id].element.path).filter(|p| !p.is_empty())
         };
-        let lane =
-            |name: &str, is_bus| Lane { name: name.to_owned(), place: String::new(), is_bus };
+
         match fault {
             Fault::Drop(stream) => {
                 let hop = self.hardware_of(fault).first().and_then(|&hop| name(hop));
-                let lane = lane(hop.unwrap_or("no route"), true);
+                let name = hop.unwrap_or("no route").to_owned();
+                let lane = Lane { name, place: String::new(), is_bus: true };
                 happens(timeline, lane, Action::Lost, self.message_name(stream), true);
             }
             Fault::Down(processor) => {
+                let place = name(processor).unwrap_or_default().to_owned();
                 let name = name(processor).unwrap_or("processor");
-                happens(timeline, lane(name, false), Action::Fails, name, true);
+                let lane = Lane { name: name.to_owned(), place, is_bus: false };
+                happens(timeline, lane, Action::Fails, name, true);
             }
             Fault::Job(task) => {
                 happens(

@@ -67,13 +67,9 @@ impl Wording<'_> {
         let mut remedies = vec![repair];
         remedies.extend(self.offset(&change.evidence, to));
         remedies.extend(self.tolerate_age(carried, culprit, change.shift));
-        let details = Details {
-            given,
-            lost: vec![at_stream(culprit, why)],
-            remedies,
-            cause,
-            ..Details::default()
-        };
+        let mut lost = vec![at_stream(culprit, why)];
+        lost.extend(self.moved_apart(producer, consumer));
+        let details = Details { given, lost, remedies, cause, ..Details::default() };
         details.shown_by(&change.evidence)
     }
 
@@ -103,7 +99,7 @@ impl Wording<'_> {
                 format!("this need not wait for `{}`", self.names.task(first)),
             )];
         let repair = if from == to {
-            lost.push(self.at_partner(first, "which runs here"));
+            lost.push(self.at_partner(first, format!("`{}` runs here", self.names.task(first))));
             self.call_in_order(first, second)
         } else if let Some(route) = &route {
             let mut streams = route.iter().map(|&stream| &self.variant.streams[stream]);
@@ -117,6 +113,7 @@ impl Wording<'_> {
         let mut remedies = vec![repair];
         remedies.extend(evidence.and_then(|evidence| self.offset(evidence, to)));
         remedies.extend(self.tolerate_order(order));
+        lost.extend(self.moved_apart(first, second));
         let (given, cause) = (self.order_in_base(first, second), self.threads_cause(from, to));
         let details = Details { given, lost, remedies, cause, ..Details::default() };
         evidence.into_iter().fold(details, Details::shown_by)
@@ -124,8 +121,10 @@ impl Wording<'_> {
 
     fn order_in_base(&self, first: TaskId, second: TaskId) -> Vec<Label> {
         if self.base.tasks[first].body == self.base.tasks[second].body {
-            let ends = self.at_task(first.min(second), "this call ends");
-            return vec![ends, self.at_task(first.max(second), "before this one starts")];
+            let (first, second) = (first.min(second), first.max(second));
+            let ends =
+                self.at_task(first, format!("ends before `{}` starts", self.names.task(second)));
+            return vec![ends, self.at_task(second, "comes later in the sequence")];
         }
         [first, second]
             .map(|task| self.at_task(task, format!("`{}` in the base", self.names.task(task))))
@@ -212,6 +211,7 @@ impl Wording<'_> {
         };
         let mut lost = vec![Label::new(data.span, "no lock protects this")];
         lost.extend([race.first, race.second].into_iter().filter_map(access));
+        lost.extend(self.moved_apart(race.first, race.second));
         let lock = format!("Give `{}` a `Concurrency_Control_Protocol`.", data.path);
         let details = Details {
             given: self.order_in_base(race.first, race.second),
