@@ -40,7 +40,7 @@ fn compare_with(declarations: &str, base: &str, variant: &str) -> Outcome {
     );
     let project = Project::new(vec![SourceFile::new("test.aadl", text)]);
     let mut checked = project.check(&Roots::pair("Top.old", "Top.new"), &Options::default());
-    let comparison = checked.comparisons.pop().map(|compared| compared.comparison);
+    let comparison = checked.comparisons.pop();
     Outcome { comparison, diagnostics: checked.diagnostics }
 }
 

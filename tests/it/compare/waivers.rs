@@ -82,3 +82,25 @@ fn more_than_twenty_orders_before_one_task_become_one_finding() {
     waived.retain(|entry| entry.starts_with("reorder"));
     assert_eq!(waived, ["reorder z by ReorderTolerant"]);
 }
+
+#[test]
+fn adding_a_tolerance_never_makes_an_equivalent_variant_different() {
+    let tolerances = [
+        "Chaotic::ReorderTolerant => true applies to c;",
+        "Chaotic::ReorderTolerant => true applies to d;",
+        "Chaotic::ReorderTolerant => true applies to y;",
+        "Chaotic::OrderIrrelevant => (reference (z)) applies to x;",
+        "Chaotic::MaxAge => 1 applies to c, d;",
+        "Chaotic::DataFlowOrderOnly => true;",
+    ];
+    let is_equivalent = |set: usize| {
+        let chosen = (0..tolerances.len()).filter(|at| set >> at & 1 == 1).map(|at| tolerances[at]);
+        let chosen: String = chosen.chain(["Chaotic::Optional => false;"]).collect();
+        chain(&chosen).findings().is_empty()
+    };
+    let equivalent: Vec<bool> = (0..1 << tolerances.len()).map(is_equivalent).collect();
+    assert!(!equivalent[0] && equivalent[0b11]);
+    for set in (0..equivalent.len()).filter(|&set| equivalent[set]) {
+        assert!((0..tolerances.len()).all(|at| equivalent[set | 1 << at]), "{set:06b}");
+    }
+}
