@@ -10,13 +10,17 @@ use fastrand::Rng;
 use plan::{Plan, Runner, Wire};
 use rayon::prelude::*;
 
-fn compare(base: &Plan, variant: &Plan, engine: Engine) -> Comparison {
+/// Absent if a design deadlocks, as one with a cycle of triggers may.
+fn compare(base: &Plan, variant: &Plan, engine: Engine) -> Option<Comparison> {
     let options = Options { engine, ..Options::default() };
     let (comparison, diagnostics) = compare_designs(&base.design(), &variant.design(), &options);
+    if diagnostics.iter().any(|error| error.code.name == "base-deadlocks") {
+        return None;
+    }
     let comparison = comparison.unwrap_or_else(|| panic!("{diagnostics:?}\n{base:?}"));
     let about_loss = |text: &&String| text.contains(" lose ") || text.contains(" loss ");
     assert_eq!(comparison.undecided.iter().find(about_loss), None, "{base:?}\n{variant:?}");
-    comparison
+    Some(comparison).filter(|found| reported(found, Kind::Deadlock).next().is_none())
 }
 
 fn number(path: &str) -> usize {
@@ -63,7 +67,7 @@ fn both_engines_agree_with_trying_every_fault() {
         let engines =
             if seed.is_multiple_of(3) { &[Engine::Auto, Engine::Sat][..] } else { &[Engine::Auto] };
         for &engine in engines {
-            let found = compare(&base, &variant, engine);
+            let found = compare(&base, &variant, engine)?;
             let context = format!("seed {seed}, {engine:?}\n{base:?}\n{variant:?}");
             assert_eq!(lost(&found), owed, "{context}");
             let any = untolerated(&found, Kind::Loss).map(|tasks| number(&tasks[0]));
@@ -92,7 +96,7 @@ fn both_engines_agree_with_trying_every_fault() {
 fn a_design_has_no_finding_against_itself() {
     for seed in 0..300 {
         let plan = Plan::random(&mut Rng::with_seed(seed), 9);
-        let found = compare(&plan, &plan, Engine::Auto);
+        let Some(found) = compare(&plan, &plan, Engine::Auto) else { continue };
         assert!(found.findings.is_empty(), "{:?}\n{plan:?}", found.findings);
     }
 }
@@ -104,7 +108,8 @@ fn the_engines_agree_on_designs_too_large_for_the_reference() {
         let base = Plan::random(rng, 16);
         let mut variant = base.clone();
         (0..3).for_each(|_| variant.mutate(rng));
-        let [auto, sat] = [Engine::Auto, Engine::Sat].map(|e| lost(&compare(&base, &variant, e)));
+        let [auto, sat] =
+            [Engine::Auto, Engine::Sat].map(|e| compare(&base, &variant, e).as_ref().map(lost));
         assert_eq!(auto, sat, "seed {seed}");
     });
 }
@@ -128,7 +133,7 @@ fn a_task_with_too_many_least_scenarios_is_still_decided() {
     };
     let mut variant = base.clone();
     variant.wires.retain(|wire| (wire.from, wire.to) != (77, other));
-    assert_eq!(lost(&compare(&base, &variant, Engine::Auto)), [77, sink].into());
+    assert_eq!(lost(&compare(&base, &variant, Engine::Auto).unwrap()), [77, sink].into());
 }
 
 #[test]
@@ -139,5 +144,5 @@ fn a_break_in_a_long_chain_affects_every_task_before_it() {
         Plan { processors: vec![true; 8], threads: threads((0..length).map(|n| n % 8)), wires };
     let mut variant = base.clone();
     variant.wires[1999].blocks = false;
-    assert_eq!(lost(&compare(&base, &variant, Engine::Auto)), (0..2000).collect());
+    assert_eq!(lost(&compare(&base, &variant, Engine::Auto).unwrap()), (0..2000).collect());
 }

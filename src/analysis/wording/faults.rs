@@ -7,7 +7,7 @@ use crate::analysis::difference::Carried;
 use crate::analysis::faults::{Fault, Loss, faulty_processors};
 use crate::analysis::replicas::CommonCause;
 use crate::analysis::{Action, Lane, Remedy, Timeline, TimelineEvent};
-use crate::design::{HardwareId, Stream, StreamId, StreamKind};
+use crate::design::{HardwareId, Stream, StreamId, StreamKind, TaskId};
 use crate::diagnostic::Label;
 
 /// A finding spells out this many faults of its scenario.

@@ -94,7 +94,8 @@ impl Wording<'_> {
         };
         let fault = match loss.level {
             Level::Messages => "loss of messages",
-            Level::Processors => "loss of messages or processors",
+
+            Level::Processors => "processor failure",
             Level::Jobs => "fault",
         };
         match loss.survivor.map(|other| self.names.task(other)) {

@@ -62,7 +62,10 @@ fn a_finding_stands_once_with_its_modes() {
         &format!("x: thread T.a; y: thread T.b in modes (mid); {modes}"),
     );
     assert_eq!(outcome.findings(), ["missing y.b"]);
-    assert_eq!(outcome.comparison().findings[0].modes, ["root in up", "root in down"]);
+    assert_eq!(
+        outcome.comparison().findings[0].modes,
+        ["variant's root in up", "variant's root in down"]
+    );
 }
 
 #[test]

@@ -59,12 +59,12 @@ fn added_dropped_and_unordered_tasks_can_be_tolerated() {
 fn in_order_is_not_proposed_both_ways() {
     let wired = "subprogram E features v: out parameter; end E;
         subprogram F features v: in parameter; end F;
-        thread implementation T.all calls m: {e: subprogram E; b: subprogram B; f: subprogram F;}; end T.all;
+        thread implementation T.whole calls m: {e: subprogram E; b: subprogram B; f: subprogram F;}; end T.whole;
         thread implementation T.ends calls m: {e: subprogram E; f: subprogram F;};
         connections p: parameter e.v -> o; q: parameter i -> f.v; end T.ends;";
     let variant = "x: thread T.ends; y: thread T.b; cpu: processor Safe;
         connections there: port x.o -> y.i; back: port y.o -> x.i; properties Chaotic::Optional => false;";
-    let outcome = repaired(wired, "t: thread T.all; cpu: processor Safe;", variant, STRENGTHEN);
+    let outcome = repaired(wired, "t: thread T.whole; cpu: processor Safe;", variant, STRENGTHEN);
     assert_eq!(outcome.of_kind("deadlock"), NONE);
     assert_eq!(outcome.of_kind("stale"), ["stale t.b t.f"]);
 }

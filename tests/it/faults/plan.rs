@@ -80,7 +80,7 @@ impl Plan {
         plan
     }
 
-    /// A wire that leads back is a trigger of a thread that has another, so nothing deadlocks.
+    /// A wire that leads back is a trigger of a thread that has another, which enters the cycle.
     fn add_wire(&mut self, rng: &mut Rng) {
         let (from, to) = (rng.usize(..self.threads.len()), rng.usize(..self.threads.len()));
         let wire = Wire::random(rng, from.min(to), from.max(to));
