@@ -12,6 +12,7 @@ mod timeline;
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
 use super::harmless;
@@ -23,6 +24,10 @@ const BAD: Style = AnsiColor::Red.on_default().bold();
 const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const CODE: Style = AnsiColor::Cyan.on_default();
+
+/// Stands for a space at which no line may break, in quotations up to this length.
+const TIE: &str = "\u{a0}";
+const MAX_TIED: usize = 40;
 
 /// How text is laid out.
 #[derive(Clone, Copy, Debug)]
@@ -80,8 +85,9 @@ impl Page {
         let (first, rest) = (" ".repeat(columns(lead.1)), " ".repeat(hang));
         let options =
             wrapping(self.look.width - indent).initial_indent(&first).subsequent_indent(&rest);
-        let text = body.1.split('\n').map(harmless).collect::<Vec<_>>().join("\n");
+        let text = body.1.split('\n').map(|line| tie_quotes(&harmless(line))).join("\n");
         for (number, line) in textwrap::wrap(&text, options).iter().enumerate() {
+            let line = &line.replace(TIE, " ");
             match number {
                 0 => self.line(indent, &[lead, (body.0, line.get(first.len()..).unwrap_or(""))]),
                 _ => self.line(indent, &[(body.0, line)]),
@@ -138,6 +144,15 @@ fn wrapping(width: usize) -> Options<'static> {
         .word_separator(WordSeparator::AsciiSpace)
         .word_splitter(WordSplitter::NoHyphenation)
         .wrap_algorithm(WrapAlgorithm::FirstFit)
+}
+
+/// Keeps a short quotation of AADL on one line.
+fn tie_quotes(text: &str) -> String {
+    let parts = text.split('`').enumerate().map(|(at, part)| match at % 2 {
+        1 if part.len() <= MAX_TIED => part.replace(' ', TIE),
+        _ => part.to_owned(),
+    });
+    parts.format("`").to_string()
 }
 
 fn columns(text: &str) -> usize {

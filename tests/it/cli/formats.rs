@@ -62,8 +62,8 @@ fn sarif_fingerprints_survive_moved_lines_and_letter_case() {
             .map(|it| text(&it["partialFingerprints"]["brokenGuarantee/v1"]).to_owned())
             .collect::<Vec<_>>()
     };
-    let expected =
-        ["stale", "reorder"].map(|it| format!("plant::top.base plant::top.loose {it} sense act"));
+    let expected = ["stale sense act", "loss sense", "reorder sense act"]
+        .map(|it| format!("plant::top.base plant::top.loose {it}"));
     assert_eq!(results(PLANT), expected);
     assert_eq!(results(&format!("\n\n{}", PLANT.to_uppercase())), expected);
 }
