@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
 use super::{KeptPair, Timeline, codes};
 use crate::design::Annotation;
 use crate::diagnostic::{Code, Label};
@@ -133,6 +136,33 @@ pub struct Proposal {
     pub path: String,
 }
 
+impl Proposal {
+    /// Several proposals as they can stand together: none twice, one list for `Removed`, and on a
+    /// connection only the greatest `MaxAge`, or none beside `ReorderTolerant`.
+    pub fn join<'a>(proposals: impl IntoIterator<Item = &'a Self>) -> Vec<Self> {
+        let (mut joined, mut places) = (Vec::<Self>::new(), FxHashMap::default());
+        for proposal in proposals.into_iter().unique() {
+            let place = *places.entry((proposal.property, &*proposal.path)).or_insert(joined.len());
+            match (joined.get_mut(place), proposal.property) {
+                (Some(known), "Removed") => {
+                    known.value.pop();
+                    known.value.extend([", ", &proposal.value[1..]]);
+                }
+                (Some(known), "MaxAge") => {
+                    if (known.value.len(), &known.value) < (proposal.value.len(), &proposal.value) {
+                        known.value.clone_from(&proposal.value);
+                    }
+                }
+                _ => joined.push(proposal.clone()),
+            }
+        }
+        joined.retain(|it| {
+            it.property != "MaxAge" || !places.contains_key(&("ReorderTolerant", &it.path))
+        });
+        joined
+    }
+}
+
 /// A finding that there would be without any tolerance.
 #[derive(Clone, Debug)]
 pub struct Waived {
@@ -140,4 +170,28 @@ pub struct Waived {
     pub tasks: Vec<String>,
     pub message: String,
     pub by: Vec<Annotation>,
+}
+
+#[test]
+fn proposals_for_one_property_and_element_become_one() {
+    let proposals = |all: &[(&'static str, &str, &str)]| -> Vec<Proposal> {
+        let proposal = |&(property, value, path): &(_, &str, &str)| Proposal {
+            property,
+            value: value.into(),
+            path: path.into(),
+        };
+        all.iter().map(proposal).collect()
+    };
+    let apart = proposals(&[
+        ("Removed", r#"("a")"#, ""),
+        ("MaxAge", "9", "c"),
+        ("MaxAge", "10", "c"),
+        ("MaxAge", "1", "d"),
+        ("ReorderTolerant", "true", "d"),
+        ("Removed", r#"("b")"#, ""),
+        ("Removed", r#"("a")"#, ""),
+    ]);
+    let joined =
+        [("Removed", r#"("a", "b")"#, ""), ("MaxAge", "10", "c"), ("ReorderTolerant", "true", "d")];
+    assert_eq!(Proposal::join(&apart), proposals(&joined));
 }

@@ -1,6 +1,7 @@
 //! Puts a difference into an architect's words, with its places and its remedies.
 
 mod blocking;
+mod changes;
 mod faults;
 mod input;
 mod messages;
@@ -145,22 +146,6 @@ impl<'a> Wording<'a> {
 
     fn at_partner(&self, task: TaskId, text: impl Into<String>) -> Label {
         Label::new(self.variant.tasks[self.partner(task)].element.span, text)
-    }
-
-    /// The binding that has moved one of two tasks off the core that they share in the base.
-    fn moved_apart(&self, first: TaskId, second: TaskId) -> Option<Label> {
-        let cores = |design: &'a Design, task| &design.threads[design.executor_of(task)].cores;
-        let name = |design: &'a Design, task| &design.cores[cores(design, task)[0]].element.path;
-        let were_together = cores(self.base, first) == cores(self.base, second);
-        let are_apart =
-            cores(self.variant, self.partner(first)) != cores(self.variant, self.partner(second));
-        let has_moved =
-            |&task: &TaskId| name(self.base, task) != name(self.variant, self.partner(task));
-        let moved =
-            [second, first].into_iter().filter(|_| were_together && are_apart).find(has_moved)?;
-        let binding = self.variant.threads[self.variant.executor_of(self.partner(moved))].binding?;
-        let core = name(self.variant, self.partner(moved));
-        Some(Label::new(binding, format!("`{}` now runs on `{core}`", self.names.task(moved))))
     }
 
     /// The call or thread of the variant that holds annotations for a task.

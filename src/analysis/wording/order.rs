@@ -68,7 +68,7 @@ impl Wording<'_> {
         remedies.extend(self.offset(&change.evidence, to));
         remedies.extend(self.tolerate_age(carried, culprit, change.shift));
         let mut lost = vec![at_stream(culprit, why)];
-        lost.extend(self.moved_apart(producer, consumer));
+        lost.extend(self.changes(producer, consumer));
         let details = Details { given, lost, remedies, cause, ..Details::default() };
         details.shown_by(&change.evidence)
     }
@@ -113,7 +113,7 @@ impl Wording<'_> {
         let mut remedies = vec![repair];
         remedies.extend(evidence.and_then(|evidence| self.offset(evidence, to)));
         remedies.extend(self.tolerate_order(order));
-        lost.extend(self.moved_apart(first, second));
+        lost.extend(self.changes(first, second));
         let (given, cause) = (self.order_in_base(first, second), self.threads_cause(from, to));
         let details = Details { given, lost, remedies, cause, ..Details::default() };
         evidence.into_iter().fold(details, Details::shown_by)
@@ -211,7 +211,7 @@ impl Wording<'_> {
         };
         let mut lost = vec![Label::new(data.span, "no lock protects this")];
         lost.extend([race.first, race.second].into_iter().filter_map(access));
-        lost.extend(self.moved_apart(race.first, race.second));
+        lost.extend(self.changes(race.first, race.second));
         let lock = format!("Give `{}` a `Concurrency_Control_Protocol`.", data.path);
         let details = Details {
             given: self.order_in_base(race.first, race.second),
