@@ -10,8 +10,8 @@ use crate::design::{Design, HardwareKind, TaskId, ThreadId};
 /// Worked out only if there is something to say.
 pub struct Names<'a> {
     pair: &'a Pair<'a>,
-    base_tasks: OnceLock<ShortNames>,
-    variant_tasks: OnceLock<ShortNames>,
+    base_tasks: OnceLock<TaskNames>,
+    variant_tasks: OnceLock<TaskNames>,
     threads: OnceLock<ShortNames>,
 }
 
@@ -55,10 +55,26 @@ impl<'a> Names<'a> {
     }
 }
 
-fn short_task<'a>(names: &OnceLock<ShortNames>, design: &'a Design, task: TaskId) -> &'a str {
-    let names =
-        names.get_or_init(|| ShortNames::new(design.tasks.iter().map(|t| &*t.element.path)));
-    &design.tasks[task].element.path[names.0[task.index()]..]
+/// The short names, and where in its path each ends.
+type TaskNames = (ShortNames, Vec<usize>);
+
+fn short_task<'a>(names: &OnceLock<TaskNames>, design: &'a Design, task: TaskId) -> &'a str {
+    let names = names.get_or_init(|| {
+        let calls = ShortNames::new(design.tasks.iter().map(|task| &*task.element.path));
+        // A thread's only call goes by the thread's name, unless its own tells it apart.
+        let is_plain = |task: TaskId| design.tasks[task].element.path[calls.0[task.index()]..].contains('.');
+        let paths: Vec<&str> = design.tasks.indices().map(|task| if is_plain(task) { sole_path(design, task) } else { &design.tasks[task].element.path }).collect();
+        (ShortNames::new(paths.iter().copied()), paths.iter().map(|path| path.len()).collect())
+    });
+    &design.tasks[task].element.path[names.0.0[task.index()]..names.1[task.index()]]
+}
+
+/// The path of a task's thread if it has no other task, else the task's own.
+fn sole_path(design: &Design, task: TaskId) -> &str {
+    let (body, path) = (&design.bodies[design.tasks[task].body], &design.tasks[task].element.path);
+    let thread = &design.threads[body.thread];
+    let is_sole = thread.bodies.len() == 1 && body.first() == body.last();
+    if is_sole && path.starts_with(&thread.element.path) && !thread.element.path.is_empty() { &thread.element.path } else { path }
 }
 
 /// Where each path's last segment starts, or its last two, or all of it: the first that is unique.

@@ -1,6 +1,7 @@
 //! Compares what two designs can do without faults: rates, order, age, races and deadlines.
 
 mod age;
+mod clusters;
 mod covers;
 mod deadlock;
 mod evidence;
@@ -42,25 +43,41 @@ pub fn compare(
     options: &Options,
 ) -> Result<Behaviour, BadBase> {
     let paces = Paces::of_pair(pair);
+    let (behaviour, was_shortened) = compare_paced(pair, &paces, ages, waivers, options, true)?;
+    let is_waived = |&(first, second): &(TaskId, TaskId)| waivers.waives(first, second);
+    // A waived order can uncover one between clusters, which only the whole hyper-period shows.
+    if was_shortened && behaviour.reorders_untolerated.iter().any(is_waived) {
+        return Ok(compare_paced(pair, &paces, ages, waivers, options, false)?.0);
+    }
+    Ok(behaviour)
+}
+
+/// Also tells whether it took less than the hyper-period of the whole model.
+fn compare_paced(
+    pair: &Pair,
+    paces: &[Paces; 2],
+    ages: &[AgeQuestion],
+    waivers: &dyn OrderWaivers,
+    options: &Options,
+    may_shorten: bool,
+) -> Result<(Behaviour, bool), BadBase> {
     let mut behaviour = Behaviour::default();
-    let kept = compare_rates(pair, &paces, &mut behaviour);
-    let hops =
-        ages.iter().flat_map(|age| age.twins.iter().chain([&age.variant])).map(Path::len).max();
+    let kept = compare_rates(pair, paces, &mut behaviour);
+    let hops = ages.iter().flat_map(|age| age.twins.iter().chain([&age.variant])).map(Path::len).max();
     let designs = [pair.base, pair.variant];
-    let setting = match Setting::new(
-        &[(designs[0], &paces[0]), (designs[1], &paces[1])],
-        hops.unwrap_or(1),
-    ) {
+    let enough = may_shorten.then(|| clusters::hyper_period(pair, paces, &kept, ages)).flatten();
+    let paced = [(designs[0], &paces[0]), (designs[1], &paces[1])];
+    let setting = match Setting::with_hyper_period(&paced, hops.unwrap_or(1), enough) {
         Ok(setting) => setting,
         Err(sentence) => {
             behaviour.undecided.extend((!sameness::holds(pair)).then_some(sentence));
-            return Ok(behaviour);
+            return Ok((behaviour, false));
         }
     };
     behaviour.assumptions = setting.assumptions(&designs);
     let narrator = Narrator::new(pair);
     let inquiry =
-        Inquiry { pair, paces: &paces, kept, setting, ages, waivers, narrator: &narrator, options };
+        Inquiry { pair, paces, kept, setting, ages, waivers, narrator: &narrator, options };
     let mut unproved = None;
     let mut is_feasible = true;
     for second in
@@ -84,7 +101,7 @@ pub fn compare(
         }
     }
     behaviour.undecided = std::mem::take(&mut behaviour.undecided).into_iter().unique().collect();
-    Ok(behaviour)
+    Ok((behaviour, inquiry.setting.is_shortened))
 }
 
 /// All that is known before any execution is looked at.

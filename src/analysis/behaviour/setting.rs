@@ -24,6 +24,8 @@ pub struct Setting {
     pub needs_second_comparison: bool,
     /// Why the span is shorter than it has to be.
     pub cut_off: Option<String>,
+    /// Whether the span is less than the hyper-period of the whole model.
+    pub is_shortened: bool,
     has_periods: bool,
 }
 
@@ -33,6 +35,11 @@ impl Setting {
     /// The first design is the base. `hops` is the longest path of streams whose age is compared.
     /// An error is a sentence on why nothing can be.
     pub fn new(designs: &[Paced], hops: usize) -> Result<Self, String> {
+        Self::with_hyper_period(designs, hops, None)
+    }
+
+    /// `enough` replaces the hyper-period if no job lies outside its frame.
+    pub fn with_hyper_period(designs: &[Paced], hops: usize, enough: Option<Picos>) -> Result<Self, String> {
         let periods = designs
             .iter()
             .flat_map(|(_, paces)| paces.own_periods())
@@ -75,6 +82,8 @@ impl Setting {
 
         let hyper_period =
             designs.iter().map(|(design, paces)| paces.hyper_period(design)).fold(longest, lcm);
+        let enough = enough.filter(|&enough| enough < hyper_period && !shifted && !windows);
+        let hyper_period = enough.unwrap_or(hyper_period);
         let reach = (hops as Picos).saturating_mul(longest + delay.unwrap_or(0));
         let span = match (has_periods, shifted, delay.is_some() || hops > 1) {
             (false, ..) => longest,
@@ -100,6 +109,7 @@ impl Setting {
                 && states_time(base)
                 && any(&|(design, _)| lacks_time(design)),
             cut_off: None,
+            is_shortened: enough.is_some(),
             has_periods,
         };
         setting.fit(designs, &periods, hyper_period)?;
@@ -176,7 +186,7 @@ impl Setting {
         if fits(self.span) {
             let lag =
                 |&(design, paces): &Paced| Frames::new(design, paces, self.span).last_settled();
-            let is_plain = self.span == hyper_period || !self.has_periods;
+            let is_plain = (self.span == hyper_period && !self.is_shortened) || !self.has_periods;
             self.horizon = if is_plain {
                 self.span
             } else {

@@ -156,11 +156,8 @@ impl<'a> Frames<'a> {
             .checked_sub(1)
     }
 
-    /// The delay of a message that is not simply due by its sender's next release.
     pub fn open_ended_delay(&self, stream: StreamId, frame: Frame) -> Option<Picos> {
-        let delay = picos(self.design.streams[stream].delay?.value);
-        let timed_sender = self.work[writer(self.design, stream)].is_some();
-        (timed_sender || delay > frame.period).then_some(delay)
+        open_ended_delay(self.design, stream, self.work[writer(self.design, stream)], frame.period)
     }
 
     /// The frame in which a message sets its receiver going.
@@ -240,6 +237,12 @@ impl<'a> Frames<'a> {
     }
 }
 
+/// The delay of a message that is not simply due by its sender's next release.
+pub fn open_ended_delay(design: &Design, stream: StreamId, work: Option<Picos>, period: Picos) -> Option<Picos> {
+    let delay = picos(design.streams[stream].delay?.value);
+    (work.is_some() || delay > period).then_some(delay)
+}
+
 fn periods(period: Picos, horizon: Picos) -> impl Iterator<Item = Frame> {
     (0..num_integer::div_ceil(horizon, period)).map(move |k| {
         let start = k * period;
@@ -248,7 +251,7 @@ fn periods(period: Picos, horizon: Picos) -> impl Iterator<Item = Frame> {
 }
 
 /// The largest time of a body's own tasks: its thread's, else the sum if each states one.
-fn work(design: &Design, body: BodyId) -> Option<Picos> {
+pub fn work(design: &Design, body: BodyId) -> Option<Picos> {
     let body = &design.bodies[body];
     if let Some(stated) = design.threads[body.thread].execution_time {
         return Some(picos(stated.value));

@@ -31,7 +31,7 @@ mod workload;
 
 pub use complete::{TooManyPairs, complete};
 pub use dag::{BLOCK, Dag, Sweep, Walk, bits};
-pub use frames::Frames;
+pub use frames::{Frames, open_ended_delay, work};
 pub use graph::*;
 pub use moment::{MAX_TIME, Moment, Picos, Windows, as_time, lcm, picos};
 pub use oracle::{Infeasible, Oracle, Outcome, Undecided};

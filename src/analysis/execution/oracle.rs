@@ -12,15 +12,16 @@ use itertools::Itertools;
 use super::bounds::Bounds;
 use super::dag::Dag;
 use super::encode::Facts;
-use super::graph::{EventId, JobGraph};
+use super::graph::{EventId, EventKind, JobGraph};
 use super::links::Links;
 use super::plan::Plan;
-use super::precedence;
+use super::{precedence, ticks};
 use super::prover::{Proof, Prover};
 use super::sample::{Goal, Sample, Witness, allowed_by};
 use super::simulate::simulate;
 use super::steer::Steering;
 use super::stuck::Stuck;
+use super::workload::Workload;
 use crate::analysis::{Engine, Options};
 
 /// How many executions are kept for later questions.
@@ -41,6 +42,8 @@ pub struct Oracle<'a> {
     pub is_exact: bool,
     /// The execution in which nothing takes time.
     pub first_sample: Arc<Sample>,
+    /// Whether the bounds use execution times.
+    is_tight: bool,
     samples: Vec<Arc<Sample>>,
     prover: Prover,
     random_effort: usize,
@@ -81,8 +84,11 @@ impl<'a> Oracle<'a> {
             return Err(Box::new(Infeasible { graph, stuck }));
         };
         let is_auto = options.engine == Engine::Auto;
-        let order = if is_auto {
+        let is_tight = graph.is_timed() && (is_auto || ticks::are_many(&graph, &bounds));
+        if is_tight {
             bounds.tighten(&graph, &rules);
+        }
+        let order = if is_auto {
             let derived = precedence::derive(&graph, &bounds);
             debug_assert!(
                 derived.is_ok(),
@@ -102,6 +108,7 @@ impl<'a> Oracle<'a> {
             bounds,
             order,
             first_sample,
+            is_tight,
             options,
         })
     }
@@ -196,30 +203,70 @@ impl<'a> Oracle<'a> {
             with_samples,
         };
         if self.is_auto() {
-            let allowed = allowed_by(&self.order, goals.iter());
-            board.settle(allowed.iter().map(|&allowed| !allowed), Outcome::Impossible);
+            self.try_order(&mut board);
             if self.is_exact && !with_samples {
                 let simple = board.open_goals().map(|goal| goal.done.len() == 1).collect_vec();
                 board.settle(simple, Outcome::Possible(None));
             }
         }
+        // A counterexample with times tells most if it is as late as it can be.
+        if self.is_auto() && with_samples && self.graph.is_timed() && !board.open.is_empty() {
+            let plan = self.steering(0).holding_back(&board.open_goals().collect_vec(), false);
+            self.run(&plan).map(|sample| board.try_sample(&self.graph, &sample));
+        }
         for sample in &self.samples {
             board.try_sample(&self.graph, sample);
         }
+        if self.is_tight && self.bound_starts(board.open_goals()) && self.is_auto() {
+            self.try_order(&mut board);
+        }
         if self.is_auto() && !board.open.is_empty() {
-            let mut useful = Vec::new();
-            self.steering(0).search(board.open_goals().collect(), |plan| {
-                if self.options.must_stop() {
-                    return Vec::new();
-                }
-                let sample = self.run(&plan).filter(|sample| board.try_sample(&self.graph, sample));
-                useful.extend(sample.filter(|_| useful.len() < KEPT_SAMPLES));
-                board.open_goals().collect()
-            });
-            useful.into_iter().for_each(|sample| self.keep(sample));
+            self.try_plans(&mut board);
         }
         self.ask_solver(&mut board);
         board.outcomes
+    }
+
+    fn try_order(&self, board: &mut Board) {
+        let allowed = allowed_by(&self.order, board.open_goals());
+        board.settle(allowed.into_iter().map(|allowed| !allowed), Outcome::Impossible);
+    }
+
+    fn try_plans(&mut self, board: &mut Board) {
+        let mut useful = Vec::new();
+        self.steering(0).search(board.open_goals().collect(), |plan| {
+            if self.options.must_stop() {
+                return Vec::new();
+            }
+            let sample = self.run(&plan).filter(|sample| board.try_sample(&self.graph, sample));
+            useful.extend(sample.filter(|_| useful.len() < KEPT_SAMPLES));
+            board.open_goals().collect()
+        });
+        useful.into_iter().for_each(|sample| self.keep(sample));
+    }
+
+    /// Bounds the starts that the goals want put off, which only questions about age do. Tells
+    /// whether that adds to the known order.
+    fn bound_starts<'g>(&mut self, goals: impl Iterator<Item = &'g Goal>) -> bool {
+        let graph = &self.graph;
+        let is_start = |&event: &EventId| matches!(graph.kind(event), EventKind::Start(_));
+        let pending = goals.flat_map(|goal| goal.pending.iter().copied()).filter(is_start);
+        let legs = pending.filter_map(|start| graph.leg_of(start)).unique().collect_vec();
+        if legs.is_empty() {
+            return false;
+        }
+        let (mut workload, mut edges) = (Workload::new(graph, &self.bounds), Vec::new());
+        for leg in legs {
+            let start = graph.jobs[graph.legs[leg].jobs.start].start;
+            let before = self.bounds.latest[start];
+            workload.bound_start(&mut self.bounds, leg);
+            let instant = graph.instant_from(graph.clock_of(leg), self.bounds.latest[start]);
+            edges.extend(instant.filter(|_| self.bounds.latest[start] < before).map(|instant| (start, instant)));
+        }
+        if !edges.is_empty() {
+            self.extend_order(&edges);
+        }
+        !edges.is_empty()
     }
 
     fn ask_solver(&mut self, board: &mut Board) {

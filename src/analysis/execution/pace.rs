@@ -135,6 +135,11 @@ impl Paces {
         self.default_period.unwrap_or(NOMINAL_PERIOD)
     }
 
+    /// The period of a body that runs exactly once in each.
+    pub fn single_period(&self, body: BodyId) -> Option<Picos> {
+        self.bodies[body].period.filter(|&period| self.bodies[body].rate == Rate::once(period))
+    }
+
     /// Roughly how densely a body's runs are unrolled.
     pub fn frames_per_pico(&self, body: BodyId) -> f64 {
         let once = 1.0 / self.bodies[body].period.unwrap_or(self.fallback_period()) as f64;

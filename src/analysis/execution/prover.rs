@@ -52,7 +52,7 @@ impl Prover {
     ) -> Proof {
         let episodes =
             self.episodes.get_or_insert_with(|| Episodes::new(facts.graph, facts.bounds));
-        let narrow = episodes.narrow(goal);
+        let narrow = episodes.narrow(facts.graph, goal);
         if let Some(proof) =
             self.attempt(facts, (narrow.clone(), Precision::Coarse), goal, options, replay)
         {

@@ -72,16 +72,14 @@ impl Episodes {
     }
 
     /// The episodes of the goal's own events.
-    pub fn narrow(&self, goal: &Goal) -> SliceKey {
-        SliceKey(
-            goal.done
-                .iter()
-                .chain(&goal.pending)
-                .map(|&event| self.leader[event])
-                .sorted()
-                .dedup()
-                .collect(),
-        )
+    pub fn narrow(&self, graph: &JobGraph, goal: &Goal) -> SliceKey {
+        let events = goal.done.iter().chain(&goal.pending).copied();
+        let (markers, mut leaders): (Vec<_>, Vec<_>) = events.map(|event| self.leader[event]).partition(|&event| graph.is_marker(event));
+        // A marker that the episodes touch comes with them, and so more goals share a slice.
+        let touched = |&marker: &EventId| graph.before.of(marker).iter().any(|&next| leaders.contains(&self.leader[next]));
+        let apart = markers.into_iter().filter(|marker| !touched(marker)).collect_vec();
+        leaders.extend(apart);
+        SliceKey(leaders.into_iter().sorted().dedup().collect())
     }
 
     /// Also all that happens meanwhile on their clocks, through which order can pass to others.

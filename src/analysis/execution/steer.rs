@@ -113,7 +113,7 @@ impl Steering<'_> {
 
     /// The goals' pending events come last on cores where everything is slow. Other cores are
     /// prompt, unless `everywhere`.
-    fn holding_back(&mut self, goals: &[&Goal], everywhere: bool) -> Plan {
+    pub fn holding_back(&mut self, goals: &[&Goal], everywhere: bool) -> Plan {
         let graph = self.graph;
         let mut plan = self.prompt(goals.iter().rev().flat_map(|goal| goal.done.iter().copied()));
         let pending = || goals.iter().flat_map(|goal| goal.pending.iter().copied());

@@ -17,6 +17,9 @@ use crate::design::ClockId;
 /// More points than this on one clock would only make a formula that cannot be solved.
 const MAX_POINTS: Picos = 20_000;
 
+/// Up to this many pairs of a job and a point, the solver needs no help.
+const FEW_JOB_POINTS: Picos = 600;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Precision {
     /// One tick for each phase, in which any causally closed set of events may happen. What is
@@ -167,6 +170,15 @@ impl Ticks {
         }
         Some(())
     }
+}
+
+/// Whether the jobs have so many ticks between their releases and their deadlines that the solver
+/// needs the ranges that execution times leave. It is slow at counting units of work.
+pub fn are_many(graph: &JobGraph, bounds: &Bounds) -> bool {
+    let instants = graph.instants.iter().flatten().map(|&(time, _)| time);
+    let (end, step) = (instants.clone().max().unwrap_or(0), instants.chain(graph.pools.iter().copied()).fold(0, gcd));
+    let room = |job: &Job| (bounds.latest[job.end()].time().min(end) - bounds.earliest[job.start].time()) / step.max(1);
+    graph.jobs.iter().map(room).fold(0, Picos::saturating_add) > FEW_JOB_POINTS
 }
 
 /// Instants have a tick already, and a dispatch shares that of its cause.

@@ -76,7 +76,9 @@ impl<'a> Workload<'a> {
             .map(|leg| leg.takes_locks && leaky.contains(&leg.queues[0]))
             .collect();
         let effort = FREE_EFFORT + EFFORT_PER_LEG * graph.legs.len();
-        Self { graph, queues, work, waits_outside, effort }
+        let mut workload = Self { graph, queues, work, waits_outside, effort };
+        workload.note_reach(bounds);
+        workload
     }
 
     /// Bounds all the legs of each queue whose work arrives at known times.
@@ -114,78 +116,92 @@ impl<'a> Workload<'a> {
                     );
                 }
             }
-            let ends = legs.iter().map(|&leg| bounds.latest[graph.legs[leg].steps.end - 1]);
+            self.queues[queue].settled = known && independent && (levels || flat);
+        }
+        self.note_reach(bounds);
+    }
+
+    fn note_reach(&mut self, bounds: &Bounds) {
+        for queue in &mut self.queues {
+            let ends = queue.legs.iter().map(|&leg| bounds.latest[self.graph.legs[leg].steps.end - 1]);
             let reach = ends.scan(Moment::default(), |most, end| {
                 *most = end.max(*most);
                 Some(*most)
             });
-            self.queues[queue].reach = reach.collect();
-            self.queues[queue].settled = known && independent && (levels || flat);
+            queue.reach = reach.collect();
         }
     }
 
-    /// Bounds one leg, with the others arriving whenever that is worst for it.
+    /// Bounds the ends of one leg's jobs.
     pub fn bound_leg(&mut self, bounds: &mut Bounds, id: LegId) {
+        let queue = self.graph.legs[id].queues[0];
+        if !self.queues[queue].settled
+            && let Some(end) = self.served_by(bounds, id, self.work[id])
+        {
+            self.apply(bounds, queue, id, bounds.latest_ready(self.graph, id), end);
+        }
+    }
+
+    /// Bounds the start of a leg's first job: it starts just before it would end if it needed
+    /// the least time there is.
+    pub fn bound_start(&mut self, bounds: &mut Bounds, id: LegId) {
+        let (graph, leg) = (self.graph, &self.graph.legs[id]);
+        let windows = graph.windows_of(leg.queues[0]);
+        let end = self.served_by(bounds, id, 1).filter(|&end| end < UNBOUNDED);
+        if let Some(end) = end.and_then(|end| windows.map_or(Some(end), |w| w.time_of(end))) {
+            bounds.cap(graph.jobs[leg.jobs.start].start, Moment::after(end - 1));
+        }
+    }
+
+    /// By when a leg has had so much time, with the others arriving whenever that is worst for it.
+    fn served_by(&mut self, bounds: &Bounds, id: LegId, work: Picos) -> Option<Picos> {
         let graph = self.graph;
         let (leg, ready) = (&graph.legs[id], bounds.latest_ready(graph, id));
-        let queue = leg.queues[0];
-        let load = &self.queues[queue];
-        if load.settled
-            || self.effort == 0
-            || ready == Moment::NEVER
-            || self.waits_outside[id]
-            || load.legs.is_empty()
-        {
-            return;
+        let (queue, load) = (leg.queues[0], &self.queues[leg.queues[0]]);
+        if self.effort == 0 || ready == Moment::NEVER || self.waits_outside[id] || load.legs.is_empty() {
+            return None;
         }
         let earliest = |other: LegId| bounds.earliest[graph.legs[other].steps.start];
         let latest = |other: LegId| bounds.latest[graph.legs[other].steps.end - 1];
         // While it waits for a lock, any leg can run.
         let level = leg.priority.filter(|_| !leg.takes_locks);
         let in_the_way = |other: LegId| {
-            let later_run =
-                graph.legs[other].thread == leg.thread && other > id && graph.same_body(other, id);
+            let later_run = other > id && graph.same_body(other, id) && graph.jobs[graph.legs[other].jobs.start].run != graph.jobs[leg.jobs.start].run;
             other != id
                 && !later_run
                 && level.zip(graph.legs[other].priority).is_none_or(|(own, theirs)| theirs >= own)
         };
-        let pending_from = |moment: Moment| load.reach.partition_point(|&reach| reach < moment);
-        let mut pending = load.legs[pending_from(ready)..]
-            .iter()
-            .copied()
-            .take_while(|&other| earliest(other) <= ready);
-        let origin = pending
-            .find(|&other| in_the_way(other) && latest(other) >= ready)
-            .map_or(ready, earliest);
-        let arrival = self.supply(queue, ready.time());
-        let mut loads = vec![self.load(bounds, queue, id, (ready.time(), ready.time()), 0)];
-        let (mut total, mut seen) = (arrival.saturating_add(loads[0].work), 0);
-        for &other in &load.legs[pending_from(origin)..] {
-            seen += 1;
-            if earliest(other) > latest(id) || self.supply(queue, earliest(other).time()) > total {
-                break;
+        // A leg that can be held up by those that this one outranks may come at any time.
+        let latest_arrival = |other: LegId| {
+            let ranked = graph.legs[other].priority.is_some() && !graph.legs[other].takes_locks;
+            let steady = !self.waits_outside[other] && (level.is_none() || ranked);
+            if steady { bounds.latest_ready(graph, other) } else { latest(other) }
+        };
+        let pending_from = |moment: Moment| &load.legs[load.reach.partition_point(|&reach| reach < moment)..];
+        let mut released = pending_from(ready).iter().copied().take_while(|&other| earliest(other) <= ready);
+        let oldest = released.find(|&other| in_the_way(other) && latest(other) >= ready).map(earliest);
+        let mut seen = 0;
+        // Work from before the origin counts only as far as its bounds let it last.
+        let from_origin = |origin: Moment| {
+            let mut loads = vec![Load { arrival: self.supply(queue, ready.time()), work, level: 0 }];
+            let mut total = loads[0].arrival.saturating_add(work);
+            for &other in pending_from(origin) {
+                seen += 1;
+                if earliest(other) > latest(id) || self.supply(queue, earliest(other).time()) > total {
+                    break;
+                }
+                if in_the_way(other) && latest(other) >= origin {
+                    let from = origin.max(earliest(other));
+                    let worst = latest_arrival(other).min(ready).max(from);
+                    loads.push(self.load(bounds, queue, other, (from.time(), worst.time()), 0));
+                    total = total.saturating_add(loads[loads.len() - 1].work);
+                }
             }
-            if in_the_way(other) && latest(other) >= origin {
-                // A leg that can be held up by those that this one outranks may come at any time.
-                let steady = !self.waits_outside[other]
-                    && (level.is_none()
-                        || (graph.legs[other].priority.is_some()
-                            && !graph.legs[other].takes_locks));
-                let last = if steady { bounds.latest_ready(graph, other) } else { latest(other) };
-                let worst = last.min(ready).max(earliest(other)).max(origin);
-                let load = self.load(
-                    bounds,
-                    queue,
-                    other,
-                    (origin.max(earliest(other)).time(), worst.time()),
-                    0,
-                );
-                total = total.saturating_add(load.work);
-                loads.push(load);
-            }
-        }
+            drain(&loads)[0]
+        };
+        let end = oldest.filter(|&oldest| oldest < ready).into_iter().chain([ready]).map(from_origin).min();
         self.effort = self.effort.saturating_sub(seen);
-        self.apply(bounds, queue, id, ready, drain(&loads)[0]);
+        end
     }
 
     /// The legs of its own queue that a leg waits for, if it waits for nothing else of unknown time.
