@@ -62,8 +62,19 @@ fn short_task<'a>(names: &OnceLock<TaskNames>, design: &'a Design, task: TaskId)
     let names = names.get_or_init(|| {
         let calls = ShortNames::new(design.tasks.iter().map(|task| &*task.element.path));
         // A thread's only call goes by the thread's name, unless its own tells it apart.
-        let is_plain = |task: TaskId| design.tasks[task].element.path[calls.0[task.index()]..].contains('.');
-        let paths: Vec<&str> = design.tasks.indices().map(|task| if is_plain(task) { sole_path(design, task) } else { &design.tasks[task].element.path }).collect();
+        let is_plain =
+            |task: TaskId| design.tasks[task].element.path[calls.0[task.index()]..].contains('.');
+        let paths: Vec<&str> = design
+            .tasks
+            .indices()
+            .map(|task| {
+                if is_plain(task) {
+                    sole_path(design, task)
+                } else {
+                    &design.tasks[task].element.path
+                }
+            })
+            .collect();
         (ShortNames::new(paths.iter().copied()), paths.iter().map(|path| path.len()).collect())
     });
     &design.tasks[task].element.path[names.0.0[task.index()]..names.1[task.index()]]
@@ -74,7 +85,11 @@ fn sole_path(design: &Design, task: TaskId) -> &str {
     let (body, path) = (&design.bodies[design.tasks[task].body], &design.tasks[task].element.path);
     let thread = &design.threads[body.thread];
     let is_sole = thread.bodies.len() == 1 && body.first() == body.last();
-    if is_sole && path.starts_with(&thread.element.path) && !thread.element.path.is_empty() { &thread.element.path } else { path }
+    if is_sole && path.starts_with(&thread.element.path) && !thread.element.path.is_empty() {
+        &thread.element.path
+    } else {
+        path
+    }
 }
 
 /// Where each path's last segment starts, or its last two, or all of it: the first that is unique.

@@ -18,9 +18,15 @@ use crate::design::{BodyId, Design, Held, Scheduler, StreamId, TaskId, Thread};
 
 /// Absent where the argument does not hold. It also needs that no lost order is waived, and that
 /// no job lies outside its frame.
-pub fn hyper_period(pair: &Pair, paces: &[Paces; 2], kept: &IndexVec<TaskId, Option<TaskId>>, ages: &[AgeQuestion]) -> Option<Picos> {
+pub fn hyper_period(
+    pair: &Pair,
+    paces: &[Paces; 2],
+    kept: &IndexVec<TaskId, Option<TaskId>>,
+    ages: &[AgeQuestion],
+) -> Option<Picos> {
     let designs = [pair.base, pair.variant];
-    let is_direct = |age: &AgeQuestion| age.variant.len() == 1 && age.twins.iter().all(|twin| twin.len() == 1);
+    let is_direct =
+        |age: &AgeQuestion| age.variant.len() == 1 && age.twins.iter().all(|twin| twin.len() == 1);
     if paces.iter().flat_map(Paces::own_periods).all_equal() || !ages.iter().all(is_direct) {
         return None;
     }
@@ -32,7 +38,8 @@ pub fn hyper_period(pair: &Pair, paces: &[Paces; 2], kept: &IndexVec<TaskId, Opt
         clusters.union(node(0, old), node(1, new));
     }
     // Times on a clock relate all its threads, and so do those taken as zero in a second comparison.
-    let has_deadline = |design: &Design| design.threads.iter().any(|thread| thread.deadline.is_some());
+    let has_deadline =
+        |design: &Design| design.threads.iter().any(|thread| thread.deadline.is_some());
     let is_timed = designs.iter().any(|design| states_time(design) || has_deadline(design));
     for (side, design) in designs.into_iter().enumerate() {
         for (first, second) in ties(design, is_timed)? {
@@ -51,12 +58,19 @@ pub fn hyper_period(pair: &Pair, paces: &[Paces; 2], kept: &IndexVec<TaskId, Opt
         let (from, to) = (pair.base.tasks[age.producer].body, pair.base.tasks[age.consumer].body);
         let is_late = |side: usize, path: &[StreamId]| {
             let (design, period) = (designs[side], paces[0].bodies[from].period.unwrap_or(1));
-            open_ended_delay(design, path[0], work(design, writer(design, path[0])), period).is_some()
+            open_ended_delay(design, path[0], work(design, writer(design, path[0])), period)
+                .is_some()
         };
         // When a message is there depends on its sender's cluster only if it is not due by a frame.
-        let by_frame = !age.twins.is_empty() && !is_late(1, &age.variant) && !age.twins.iter().any(|twin| is_late(0, twin));
+        let by_frame = !age.twins.is_empty()
+            && !is_late(1, &age.variant)
+            && !age.twins.iter().any(|twin| is_late(0, twin));
         let own = |body: BodyId| paces[0].bodies[body].period.unwrap_or(1);
-        lcm(of_cluster(to), own(from)).max(if by_frame { 1 } else { lcm(of_cluster(from), own(to)) })
+        lcm(of_cluster(to), own(from)).max(if by_frame {
+            1
+        } else {
+            lcm(of_cluster(from), own(to))
+        })
     });
     periods.values().copied().chain(streams).max()
 }
@@ -71,22 +85,48 @@ enum Shared {
 /// Pairs of bodies that can hold each other up or race. Absent if a slow message moves a frame.
 fn ties(design: &Design, is_timed: bool) -> Option<Vec<(BodyId, BodyId)>> {
     let mut ties = Vec::new();
-    for (id, stream) in design.streams.iter_enumerated().filter(|(_, stream)| stream.is_blocking() || stream.triggers) {
+    for (id, stream) in design
+        .streams
+        .iter_enumerated()
+        .filter(|(_, stream)| stream.is_blocking() || stream.triggers)
+    {
         stream.delay.is_none().then_some(())?;
         ties.push((writer(design, id), reader(design, id)));
     }
-    let is_ranked = |thread: &&Thread| thread.priority.is_some() || thread.scheduler != Scheduler::default();
-    let ranked: FxHashSet<_> = design.threads.iter().filter(is_ranked).flat_map(|thread| thread.cores.iter().copied()).collect();
+    let is_ranked =
+        |thread: &&Thread| thread.priority.is_some() || thread.scheduler != Scheduler::default();
+    let ranked: FxHashSet<_> = design
+        .threads
+        .iter()
+        .filter(is_ranked)
+        .flat_map(|thread| thread.cores.iter().copied())
+        .collect();
     let mut first_user = FxHashMap::<Shared, BodyId>::default();
     for (id, body) in design.bodies.iter_enumerated() {
-        let cores = body.task_ids().map(|task| design.executor_of(task)).dedup().flat_map(|thread| &design.threads[thread].cores);
+        let cores = body
+            .task_ids()
+            .map(|task| design.executor_of(task))
+            .dedup()
+            .flat_map(|thread| &design.threads[thread].cores);
         let places = cores.filter_map(|&core| match is_timed {
             true => Some(Shared::Clock(design.cores[core].clock.index())),
             false => ranked.contains(&core).then_some(Shared::Core(core.index())),
         });
-        let data = body.task_ids().flat_map(|task| &design.tasks[task].accesses).map(|access| Held::Lock(access.data));
-        let held = body.sections.iter().flat_map(|section| section.held.iter().copied()).chain(data).chain([Held::Server(body.thread)]);
-        ties.extend(places.chain(held.map(Shared::Held)).map(|shared| (*first_user.entry(shared).or_insert(id), id)));
+        let data = body
+            .task_ids()
+            .flat_map(|task| &design.tasks[task].accesses)
+            .map(|access| Held::Lock(access.data));
+        let held = body
+            .sections
+            .iter()
+            .flat_map(|section| section.held.iter().copied())
+            .chain(data)
+            .chain([Held::Server(body.thread)]);
+        ties.extend(
+            places
+                .chain(held.map(Shared::Held))
+                .map(|shared| (*first_user.entry(shared).or_insert(id), id)),
+        );
     }
     Some(ties)
 }

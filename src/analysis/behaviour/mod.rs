@@ -63,7 +63,8 @@ fn compare_paced(
 ) -> Result<(Behaviour, bool), BadBase> {
     let mut behaviour = Behaviour::default();
     let kept = compare_rates(pair, paces, &mut behaviour);
-    let hops = ages.iter().flat_map(|age| age.twins.iter().chain([&age.variant])).map(Path::len).max();
+    let hops =
+        ages.iter().flat_map(|age| age.twins.iter().chain([&age.variant])).map(Path::len).max();
     let designs = [pair.base, pair.variant];
     let enough = may_shorten.then(|| clusters::hyper_period(pair, paces, &kept, ages)).flatten();
     let paced = [(designs[0], &paces[0]), (designs[1], &paces[1])];

@@ -39,7 +39,11 @@ impl Setting {
     }
 
     /// `enough` replaces the hyper-period if no job lies outside its frame.
-    pub fn with_hyper_period(designs: &[Paced], hops: usize, enough: Option<Picos>) -> Result<Self, String> {
+    pub fn with_hyper_period(
+        designs: &[Paced],
+        hops: usize,
+        enough: Option<Picos>,
+    ) -> Result<Self, String> {
         let periods = designs
             .iter()
             .flat_map(|(_, paces)| paces.own_periods())

@@ -238,7 +238,12 @@ impl<'a> Frames<'a> {
 }
 
 /// The delay of a message that is not simply due by its sender's next release.
-pub fn open_ended_delay(design: &Design, stream: StreamId, work: Option<Picos>, period: Picos) -> Option<Picos> {
+pub fn open_ended_delay(
+    design: &Design,
+    stream: StreamId,
+    work: Option<Picos>,
+    period: Picos,
+) -> Option<Picos> {
     let delay = picos(design.streams[stream].delay?.value);
     (work.is_some() || delay > period).then_some(delay)
 }

@@ -15,13 +15,13 @@ use super::encode::Facts;
 use super::graph::{EventId, EventKind, JobGraph};
 use super::links::Links;
 use super::plan::Plan;
-use super::{precedence, ticks};
 use super::prover::{Proof, Prover};
 use super::sample::{Goal, Sample, Witness, allowed_by};
 use super::simulate::simulate;
 use super::steer::Steering;
 use super::stuck::Stuck;
 use super::workload::Workload;
+use super::{precedence, ticks};
 use crate::analysis::{Engine, Options};
 
 /// How many executions are kept for later questions.
@@ -261,7 +261,11 @@ impl<'a> Oracle<'a> {
             let before = self.bounds.latest[start];
             workload.bound_start(&mut self.bounds, leg);
             let instant = graph.instant_from(graph.clock_of(leg), self.bounds.latest[start]);
-            edges.extend(instant.filter(|_| self.bounds.latest[start] < before).map(|instant| (start, instant)));
+            edges.extend(
+                instant
+                    .filter(|_| self.bounds.latest[start] < before)
+                    .map(|instant| (start, instant)),
+            );
         }
         if !edges.is_empty() {
             self.extend_order(&edges);

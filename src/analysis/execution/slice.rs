@@ -74,9 +74,12 @@ impl Episodes {
     /// The episodes of the goal's own events.
     pub fn narrow(&self, graph: &JobGraph, goal: &Goal) -> SliceKey {
         let events = goal.done.iter().chain(&goal.pending).copied();
-        let (markers, mut leaders): (Vec<_>, Vec<_>) = events.map(|event| self.leader[event]).partition(|&event| graph.is_marker(event));
+        let (markers, mut leaders): (Vec<_>, Vec<_>) =
+            events.map(|event| self.leader[event]).partition(|&event| graph.is_marker(event));
         // A marker that the episodes touch comes with them, and so more goals share a slice.
-        let touched = |&marker: &EventId| graph.before.of(marker).iter().any(|&next| leaders.contains(&self.leader[next]));
+        let touched = |&marker: &EventId| {
+            graph.before.of(marker).iter().any(|&next| leaders.contains(&self.leader[next]))
+        };
         let apart = markers.into_iter().filter(|marker| !touched(marker)).collect_vec();
         leaders.extend(apart);
         SliceKey(leaders.into_iter().sorted().dedup().collect())

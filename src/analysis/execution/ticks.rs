@@ -176,8 +176,13 @@ impl Ticks {
 /// needs the ranges that execution times leave. It is slow at counting units of work.
 pub fn are_many(graph: &JobGraph, bounds: &Bounds) -> bool {
     let instants = graph.instants.iter().flatten().map(|&(time, _)| time);
-    let (end, step) = (instants.clone().max().unwrap_or(0), instants.chain(graph.pools.iter().copied()).fold(0, gcd));
-    let room = |job: &Job| (bounds.latest[job.end()].time().min(end) - bounds.earliest[job.start].time()) / step.max(1);
+    let (end, step) = (
+        instants.clone().max().unwrap_or(0),
+        instants.chain(graph.pools.iter().copied()).fold(0, gcd),
+    );
+    let room = |job: &Job| {
+        (bounds.latest[job.end()].time().min(end) - bounds.earliest[job.start].time()) / step.max(1)
+    };
     graph.jobs.iter().map(room).fold(0, Picos::saturating_add) > FEW_JOB_POINTS
 }
 

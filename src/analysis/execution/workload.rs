@@ -123,7 +123,8 @@ impl<'a> Workload<'a> {
 
     fn note_reach(&mut self, bounds: &Bounds) {
         for queue in &mut self.queues {
-            let ends = queue.legs.iter().map(|&leg| bounds.latest[self.graph.legs[leg].steps.end - 1]);
+            let ends =
+                queue.legs.iter().map(|&leg| bounds.latest[self.graph.legs[leg].steps.end - 1]);
             let reach = ends.scan(Moment::default(), |most, end| {
                 *most = end.max(*most);
                 Some(*most)
@@ -158,7 +159,11 @@ impl<'a> Workload<'a> {
         let graph = self.graph;
         let (leg, ready) = (&graph.legs[id], bounds.latest_ready(graph, id));
         let (queue, load) = (leg.queues[0], &self.queues[leg.queues[0]]);
-        if self.effort == 0 || ready == Moment::NEVER || self.waits_outside[id] || load.legs.is_empty() {
+        if self.effort == 0
+            || ready == Moment::NEVER
+            || self.waits_outside[id]
+            || load.legs.is_empty()
+        {
             return None;
         }
         let earliest = |other: LegId| bounds.earliest[graph.legs[other].steps.start];
@@ -166,7 +171,9 @@ impl<'a> Workload<'a> {
         // While it waits for a lock, any leg can run.
         let level = leg.priority.filter(|_| !leg.takes_locks);
         let in_the_way = |other: LegId| {
-            let later_run = other > id && graph.same_body(other, id) && graph.jobs[graph.legs[other].jobs.start].run != graph.jobs[leg.jobs.start].run;
+            let later_run = other > id
+                && graph.same_body(other, id)
+                && graph.jobs[graph.legs[other].jobs.start].run != graph.jobs[leg.jobs.start].run;
             other != id
                 && !later_run
                 && level.zip(graph.legs[other].priority).is_none_or(|(own, theirs)| theirs >= own)
@@ -177,17 +184,23 @@ impl<'a> Workload<'a> {
             let steady = !self.waits_outside[other] && (level.is_none() || ranked);
             if steady { bounds.latest_ready(graph, other) } else { latest(other) }
         };
-        let pending_from = |moment: Moment| &load.legs[load.reach.partition_point(|&reach| reach < moment)..];
-        let mut released = pending_from(ready).iter().copied().take_while(|&other| earliest(other) <= ready);
-        let oldest = released.find(|&other| in_the_way(other) && latest(other) >= ready).map(earliest);
+        let pending_from =
+            |moment: Moment| &load.legs[load.reach.partition_point(|&reach| reach < moment)..];
+        let mut released =
+            pending_from(ready).iter().copied().take_while(|&other| earliest(other) <= ready);
+        let oldest =
+            released.find(|&other| in_the_way(other) && latest(other) >= ready).map(earliest);
         let mut seen = 0;
         // Work from before the origin counts only as far as its bounds let it last.
         let from_origin = |origin: Moment| {
-            let mut loads = vec![Load { arrival: self.supply(queue, ready.time()), work, level: 0 }];
+            let mut loads =
+                vec![Load { arrival: self.supply(queue, ready.time()), work, level: 0 }];
             let mut total = loads[0].arrival.saturating_add(work);
             for &other in pending_from(origin) {
                 seen += 1;
-                if earliest(other) > latest(id) || self.supply(queue, earliest(other).time()) > total {
+                if earliest(other) > latest(id)
+                    || self.supply(queue, earliest(other).time()) > total
+                {
                     break;
                 }
                 if in_the_way(other) && latest(other) >= origin {
@@ -199,7 +212,12 @@ impl<'a> Workload<'a> {
             }
             drain(&loads)[0]
         };
-        let end = oldest.filter(|&oldest| oldest < ready).into_iter().chain([ready]).map(from_origin).min();
+        let end = oldest
+            .filter(|&oldest| oldest < ready)
+            .into_iter()
+            .chain([ready])
+            .map(from_origin)
+            .min();
         self.effort = self.effort.saturating_sub(seen);
         end
     }

@@ -1,0 +1,220 @@
+//! Pairs of designs of any size, in many shapes.
+
+use std::fmt::Write;
+
+use clap::ValueEnum;
+
+const PROCESSORS: usize = 8;
+const LAYER: usize = 10;
+const MODES: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Shape {
+    /// One thread with all the calls, against a thread for each.
+    Chain,
+    /// Layers of ten threads, each of which waits for three of the layer before.
+    Layered,
+    /// One thread feeds all the others, which all feed the last.
+    Fan,
+    /// A chain that is one array of threads.
+    Array,
+    /// A chain whose threads lie twenty thread groups deep.
+    Deep,
+    /// A chain with a file for each thread.
+    Files,
+    /// A chain in eight modes.
+    Modes,
+    /// Chains of ten periodic threads with priorities, at three rates.
+    Rates,
+    /// Groups in which either of two threads triggers a third.
+    Triggers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Damage {
+    None,
+    One,
+    All,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pair {
+    pub shape: Shape,
+    pub tasks: usize,
+    pub damage: Damage,
+    pub lossless: bool,
+}
+
+impl Pair {
+    /// The texts of the files. The roots are `Base::Top.impl` and `Variant::Top.impl`.
+    pub fn files(&self) -> Vec<String> {
+        let mut files = self.threads();
+        let base = match self.shape {
+            Shape::Chain | Shape::Deep | Shape::Files | Shape::Modes => self.single_thread(),
+            _ => self.deployment("Base", Damage::None),
+        };
+        files.extend([base, self.deployment("Variant", self.damage)]);
+        files
+    }
+
+    fn links(&self) -> Vec<(usize, usize)> {
+        let n = self.tasks;
+        let from = |to: usize| match self.shape {
+            Shape::Layered if to >= LAYER => {
+                (0..3).map(|k| (to / LAYER - 1) * LAYER + (to + k) % LAYER).collect()
+            }
+            Shape::Fan if to == n - 1 => (1..to).collect(),
+            Shape::Fan => vec![0],
+            Shape::Triggers if to % 3 == 2 => vec![to - 2, to - 1],
+            Shape::Rates if to.is_multiple_of(LAYER) => Vec::new(),
+            Shape::Layered | Shape::Triggers => Vec::new(),
+            _ => vec![to - 1],
+        };
+        (1..n).flat_map(|to| from(to).into_iter().map(move |from| (from, to))).collect()
+    }
+
+    fn package_of(&self, thread: usize) -> String {
+        if self.shape == Shape::Files { format!("Part{thread}") } else { "Parts".to_owned() }
+    }
+
+    fn threads(&self) -> Vec<String> {
+        let thread = |index: usize| {
+            let port = if self.shape == Shape::Rates { "data port" } else { "event data port" };
+            let properties = match self.shape {
+                Shape::Rates => format!(
+                    "  properties\n    Dispatch_Protocol => Periodic;\n    Period => {} ms;\n    Priority => {};\n",
+                    10 << (index / LAYER % 3),
+                    3 - index / LAYER % 3
+                ),
+                Shape::Triggers if index % 3 == 2 => {
+                    "  properties\n    Dispatch_Protocol => Aperiodic;\n".to_owned()
+                }
+                _ => String::new(),
+            };
+            format!(
+                "  subprogram Step{index}\n  end Step{index};\n\n  thread Worker{index}\n  features\n    \
+                 input: in {port};\n    output: out {port};\n{properties}  end Worker{index};\n\n  \
+                 thread implementation Worker{index}.impl\n  calls\n    main: {{ step{index}: subprogram Step{index}; }};\n  \
+                 end Worker{index}.impl;\n\n"
+            )
+        };
+        let package =
+            |name: &str, body: String| format!("package {name}\npublic\n{body}end {name};\n");
+        match self.shape {
+            Shape::Files => (0..self.tasks)
+                .map(|index| package(&self.package_of(index), thread(index)))
+                .collect(),
+            Shape::Array => vec![package("Parts", thread(0))],
+            _ => vec![package("Parts", (0..self.tasks).map(thread).collect())],
+        }
+    }
+
+    fn heading(&self, name: &str) -> String {
+        let count = if self.shape == Shape::Files { self.tasks } else { 1 };
+        let imports: String =
+            (0..count).map(|index| format!("  with {};\n", self.package_of(index))).collect();
+        format!("package {name}\npublic\n  with Chaotic;\n{imports}")
+    }
+
+    fn single_thread(&self) -> String {
+        let call = |index| {
+            format!("    step{index}: subprogram {}::Step{index};\n", self.package_of(index))
+        };
+        let calls: String = (0..self.tasks).map(call).collect();
+        format!(
+            "{}  thread Main\n  end Main;\n  thread implementation Main.impl\n  calls main: {{\n{calls}  }};\n  end Main.impl;\n  \
+             process App\n  end App;\n  process implementation App.impl\n  subcomponents\n    main: thread Main.impl;\n  end App.impl;\n  \
+             system Top\n  end Top;\n  system implementation Top.impl\n  subcomponents\n    app: process App.impl;\n  \
+             properties\n    Chaotic::Lossless => {};\n  end Top.impl;\nend Base;\n",
+            self.heading("Base"),
+            self.lossless
+        )
+    }
+
+    /// The subcomponents and connections that hold the threads.
+    fn network(&self, damage: Damage) -> String {
+        if self.shape == Shape::Array {
+            let mark = if damage == Damage::All { "" } else { "Chaotic::InOrder => true; " };
+            let back =
+                if damage == Damage::One { "    extra: thread Parts::Worker0.impl;\n" } else { "" };
+            return format!(
+                "  subcomponents\n    worker: thread Parts::Worker0.impl[{}];\n{back}  connections\n    \
+                 link: port worker.output -> worker.input {{{mark}Connection_Pattern => ((Next));}};\n",
+                self.tasks
+            );
+        }
+        let mut text = "  subcomponents\n".to_owned();
+        for index in 0..self.tasks {
+            let _ = writeln!(
+                text,
+                "    worker{index}: thread {}::Worker{index}.impl;",
+                self.package_of(index)
+            );
+        }
+        text.push_str("  connections\n");
+        let links = self.links();
+        for (index, (from, to)) in links.iter().enumerate() {
+            let broken =
+                damage == Damage::All || (damage == Damage::One && index == links.len() / 2);
+            let mark = match self.shape {
+                Shape::Triggers if broken => " {Chaotic::InOrder => true;}",
+                Shape::Triggers => "",
+                _ if broken => "",
+                _ => " {Chaotic::InOrder => true;}",
+            };
+            let modes = if self.shape == Shape::Modes && index == 0 {
+                " in modes (m0, m1, m2, m3, m4, m5, m6, m7)"
+            } else {
+                ""
+            };
+            let _ = writeln!(
+                text,
+                "    link{index}: port worker{from}.output -> worker{to}.input{mark}{modes};"
+            );
+        }
+        if self.shape == Shape::Modes {
+            text.push_str("  modes\n    m0: initial mode;\n");
+            text.extend((1..MODES).map(|mode| format!("    m{mode}: mode;\n")));
+        }
+        text
+    }
+
+    fn deployment(&self, name: &str, damage: Damage) -> String {
+        let (mut text, depth) =
+            (self.heading(name), if self.shape == Shape::Deep { 20 } else { 0 });
+        let mut inside = self.network(damage);
+        for level in 0..depth {
+            let _ = write!(
+                text,
+                "  thread group Level{level}\n  end Level{level};\n  thread group implementation Level{level}.impl\n{inside}  end Level{level}.impl;\n"
+            );
+            inside = format!("  subcomponents\n    inner: thread group Level{level}.impl;\n");
+        }
+        let _ = write!(
+            text,
+            "  process App\n  end App;\n  process implementation App.impl\n{inside}  end App.impl;\n"
+        );
+        text.push_str("  processor Computer\n  end Computer;\n  bus Network\n  end Network;\n  system Top\n  end Top;\n");
+        text.push_str("  system implementation Top.impl\n  subcomponents\n    app: process App.impl;\n    net: bus Network;\n");
+        let processors = if name == "Base" { 1 } else { PROCESSORS };
+        text.extend((0..processors).map(|index| format!("    cpu{index}: processor Computer;\n")));
+        let _ = writeln!(text, "  properties\n    Chaotic::Lossless => {};", self.lossless);
+        text.push_str("    Actual_Connection_Binding => (reference (net)) applies to app;\n");
+        for index in 0..self.tasks {
+            // Priorities order threads only on one core, so that shape keeps them there.
+            let processor =
+                if self.shape == Shape::Rates { 0 } else { index * processors / self.tasks };
+            let thread = if self.shape == Shape::Array {
+                format!("worker[{}]", index + 1)
+            } else {
+                format!("worker{index}")
+            };
+            let _ = writeln!(
+                text,
+                "    Actual_Processor_Binding => (reference (cpu{processor})) applies to app.{}{thread};",
+                "inner.".repeat(depth)
+            );
+        }
+        text + &format!("  end Top.impl;\nend {name};\n")
+    }
+}
