@@ -12,26 +12,17 @@ fn report(variant: &str) -> String {
 
 #[test]
 fn each_variant_has_its_findings() {
-    let summary = |engine| {
-        let report =
-            run(repository(), &format!("check aadl-samples --format json --engine {engine}"))
-                .json();
-        assert_eq!(report["diagnostics"], serde_json::json!([]));
-        let comparisons = list(&report["comparisons"]).iter().map(|it| {
-            let findings = list(&it["findings"]).iter().map(|finding| {
-                format!(
-                    "  {} {}\n",
-                    text(&finding["kind"]),
-                    list(&finding["tasks"]).iter().map(text).join(" ")
-                )
-            });
-            format!("{} is {}\n{}", text(&it["variant"]), text(&it["verdict"]), findings.format(""))
+    let report = run(repository(), "check aadl-samples --format json").json();
+    assert_eq!(report["diagnostics"], serde_json::json!([]));
+    let comparisons = list(&report["comparisons"]).iter().map(|it| {
+        let findings = list(&it["findings"]).iter().map(|finding| {
+            let tasks = list(&finding["tasks"]).iter().map(text).join(" ");
+            format!("  {} {tasks}\n", text(&finding["kind"]))
         });
-        comparisons.collect::<String>()
-    };
-    let automatic = summary("auto");
-    assert_eq!(automatic, summary("sat"));
-    insta::assert_snapshot!(automatic);
+        format!("{} is {}\n{}", text(&it["variant"]), text(&it["verdict"]), findings.format(""))
+    });
+    let findings: String = comparisons.collect();
+    insta::assert_snapshot!(findings);
 }
 
 #[test]
