@@ -30,6 +30,7 @@ pub fn among(design: &Design, graph: &JobGraph, stuck: &Stuck) -> Deadlock {
             .into_iter()
             .filter(|&stream| circle[&ends(stream).0] == circle[&ends(stream).1])
             .collect(),
+        waits: Vec::new(),
         timeline: Timeline::default(),
     }
 }

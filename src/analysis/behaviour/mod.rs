@@ -7,6 +7,7 @@ mod deadlock;
 mod evidence;
 mod freshness;
 mod grounds;
+mod locks;
 mod order;
 mod outcome;
 mod overrun;
@@ -23,6 +24,7 @@ mod why;
 
 use index_vec::IndexVec;
 use itertools::Itertools;
+pub use locks::held_name;
 pub use outcome::*;
 pub use schedule::{Response, Window};
 pub use survey::{Freshness, Input, Order, Promises, Survey, survey};
@@ -63,6 +65,7 @@ fn compare_paced(
 ) -> Result<(Behaviour, bool), BadBase> {
     let mut behaviour = Behaviour::default();
     let kept = compare_rates(pair, paces, &mut behaviour);
+    locks::compare(pair, paces, options, &mut behaviour)?;
     let hops =
         ages.iter().flat_map(|age| age.twins.iter().chain([&age.variant])).map(Path::len).max();
     let designs = [pair.base, pair.variant];
@@ -75,7 +78,7 @@ fn compare_paced(
             return Ok((behaviour, false));
         }
     };
-    behaviour.assumptions = setting.assumptions(&designs);
+    behaviour.assumptions.extend(setting.assumptions(&designs));
     let narrator = Narrator::new(pair);
     let inquiry =
         Inquiry { pair, paces, kept, setting, ages, waivers, narrator: &narrator, options };
@@ -134,6 +137,9 @@ impl Inquiry<'_> {
             Err(Refusal::MissesDeadline(task)) => return Err(BadBase::MissesDeadline(task)),
         };
         let not_in_base = order::undemandable(self, &mut base, behaviour);
+        if behaviour.deadlock.is_some() {
+            return Ok((not_in_base, true));
+        }
         let shortcut = self.options.engine == Engine::Auto
             || self.setting.cut_off.is_some()
             || base.is_cut_short();

@@ -1,7 +1,7 @@
 //! What is asked about fault-free executions, and what comes back. Tasks are the base's.
 
 use crate::analysis::Timeline;
-use crate::design::{DataId, StreamId, TaskId, Time};
+use crate::design::{DataId, Held, StreamId, TaskId, Time};
 use crate::diagnostic::Label;
 
 /// More findings than this with one second task become one.
@@ -108,7 +108,18 @@ pub struct Deadlock {
     pub stuck: Vec<TaskId>,
     /// The streams on the circular waits.
     pub cycle: Vec<StreamId>,
+    /// A circular wait on locks and servers, in the order in which they were taken.
+    pub waits: Vec<LockWait>,
     pub timeline: Timeline,
+}
+
+#[derive(Debug)]
+pub struct LockWait {
+    pub task: TaskId,
+    /// Absent for a core that is not preempted.
+    pub held: Option<Held>,
+    pub holder: TaskId,
+    pub since: Option<Time>,
 }
 
 #[derive(Debug)]

@@ -256,7 +256,7 @@ pub fn states_time(design: &Design) -> bool {
         || !design.partitions.is_empty()
 }
 
-fn lacks_time(design: &Design) -> bool {
+pub fn lacks_time(design: &Design) -> bool {
     let is_unstated = |task: TaskId| {
         design.tasks[task].execution_time.is_none()
             && design.threads[design.executor_of(task)].execution_time.is_none()

@@ -9,7 +9,7 @@ use super::freshness::{self, Channel, Extreme};
 use super::schedule::{self, Response, Window};
 use super::setting::Setting;
 use super::side::{Refusal, Side};
-use super::{BadBase, covers};
+use super::{BadBase, covers, locks};
 use crate::analysis::Options;
 use crate::analysis::execution::*;
 use crate::design::{BodyId, Design, StreamId, StreamKind, TaskId, Time};
@@ -95,6 +95,11 @@ pub fn survey(design: &Design, options: &Options) -> Result<Survey, BadBase> {
     let paces = Paces::of_design(design);
     let rates = design.bodies.indices().map(|body| paces.describe(body)).collect();
     let mut survey = Survey { rates, ..Survey::default() };
+    match locks::deadlock(design, &paces, options) {
+        Ok(None) => {}
+        Ok(Some(deadlock)) => return Err(BadBase::Deadlock(deadlock)),
+        Err(Undecided) => survey.undecided.push("Deadlock on locks.".to_owned()),
+    }
     let setting = match Setting::new(&[(design, &paces)], 1) {
         Ok(setting) => setting,
         Err(sentence) => return Ok(Survey { undecided: vec![sentence], ..survey }),

@@ -25,11 +25,15 @@ pub enum Regime {
     Punctual,
     /// Late jobs run on. Clocks are aligned, and unstated delays are zero.
     Late,
+    /// No deadline counts and clocks are apart. A job's time may also pass between its takes.
+    Adrift,
 }
 
 #[derive(Debug, Default)]
 pub struct JobGraph {
     pub regime: Regime,
+    /// Whether an execution counts even if it cannot be completed.
+    pub may_stop: bool,
     pub events: IndexVec<EventId, Event>,
     /// What each event comes after, deadlines and frames included.
     pub after: Links,

@@ -5,6 +5,7 @@
 //! an answer rests on.
 
 mod bounds;
+mod circle;
 mod complete;
 mod dag;
 mod encode;
@@ -29,6 +30,7 @@ mod unroll;
 mod validate;
 mod workload;
 
+pub use circle::{Circles, Wait, circles, suspects};
 pub use complete::{TooManyPairs, complete};
 pub use dag::{BLOCK, Dag, Sweep, Walk, bits};
 pub use frames::{Frames, open_ended_delay, work};

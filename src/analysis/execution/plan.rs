@@ -27,6 +27,8 @@ pub struct Plan {
     pub lingering: bool,
     /// A clock that runs ahead of the others as far as it can.
     pub leader: Option<ClockId>,
+    /// The execution stops once all of these have happened, if there are any.
+    pub last: Vec<EventId>,
 }
 
 impl Plan {
@@ -74,6 +76,7 @@ impl Plan {
             script: BTreeMap::new(),
             lingering: false,
             leader: None,
+            last: Vec::new(),
         }
     }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::dag::Dag;
-use super::graph::{EventId, JobGraph, Regime};
+use super::graph::{EventId, JobGraph};
 use super::links::Links;
 use super::moment::Picos;
 use super::trace::{Step, Trace};
@@ -56,7 +56,7 @@ const ABSENT: u32 = u32::MAX;
 impl Sample {
     /// Only a late execution may stop short; any other must show that it can be completed.
     pub fn new(graph: &JobGraph, trace: Trace) -> Option<Arc<Self>> {
-        if trace.steps.len() < graph.events.len() && graph.regime != Regime::Late {
+        if trace.steps.len() < graph.events.len() && !graph.may_stop {
             return None;
         }
         Self::of_prefix(graph, trace)

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bounds::Bounds;
 use super::graph::*;
@@ -29,7 +29,7 @@ pub fn simulate(graph: &JobGraph, bounds: &Bounds, plan: &Plan) -> Trace {
         while let Some(Reverse((_, clock))) = simulator.runnable.pop() {
             simulator.run(clock);
         }
-        if !simulator.deliver_for_boundary() && !simulator.give_up_a_wait() {
+        if simulator.is_over() || !simulator.deliver_for_boundary() && !simulator.give_up_a_wait() {
             return simulator.trace;
         }
     }
@@ -55,6 +55,8 @@ struct Simulator<'a> {
     clocks: IndexVec<ClockId, Clock>,
     runnable: BinaryHeap<Reverse<(Picos, ClockId)>>,
     cores: cores::Cores,
+    /// Those of the plan's last events that are still to come.
+    last: FxHashSet<EventId>,
 }
 
 #[derive(Clone, Default)]
@@ -119,7 +121,12 @@ impl<'a> Simulator<'a> {
             clocks: index_vec![Clock::default(); graph.instants.len()],
             runnable: BinaryHeap::new(),
             cores: cores::Cores::new(graph),
+            last: plan.last.iter().copied().collect(),
         }
+    }
+
+    fn is_over(&self) -> bool {
+        !self.plan.last.is_empty() && self.last.is_empty()
     }
 
     fn begin(&mut self) {
@@ -185,7 +192,7 @@ impl<'a> Simulator<'a> {
     /// Runs one clock until its time advances or it has to wait for another.
     fn run(&mut self, clock: ClockId) {
         let start = self.clocks[clock].now;
-        while self.advance(clock) {
+        while !self.is_over() && self.advance(clock) {
             if self.clocks[clock].now > start && !self.runnable.is_empty() {
                 self.clocks[clock].is_runnable = false;
                 return self.wake(clock);

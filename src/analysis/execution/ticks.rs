@@ -124,7 +124,7 @@ impl Ticks {
     ) -> Option<()> {
         let end_of_time = graph.instants[clock].last()?.0;
         let latest = |&event: &EventId| match bounds.latest[event] {
-            Moment::NEVER if graph.regime == Regime::Late => end_of_time,
+            Moment::NEVER if graph.may_stop => end_of_time,
             Moment::NEVER => bounds.earliest[event].time(),
             moment => moment.time().min(end_of_time),
         };

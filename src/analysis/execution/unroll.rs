@@ -93,6 +93,7 @@ impl<'a> Builder<'a> {
         }
         let graph = JobGraph {
             regime: how.regime,
+            may_stop: how.regime == Regime::Late,
             core_count: design.cores.len(),
             windows: design.partitions.iter().map(Windows::of).collect(),
             messages: index_vec![Vec::new(); design.streams.len()],
@@ -124,14 +125,18 @@ impl<'a> Builder<'a> {
         self.how.regime == Regime::Punctual
     }
 
+    fn keeps_clocks_apart(&self) -> bool {
+        matches!(self.how.regime, Regime::Punctual | Regime::Adrift)
+    }
+
     fn thread_of(&self, body: BodyId) -> ThreadId {
         self.design.bodies[body].thread
     }
 
-    /// The clock whose time a thread's events have. Only punctual executions keep clocks apart.
+    /// The clock whose time a thread's events have.
     fn clock(&self, thread: ThreadId) -> ClockId {
         let core = self.design.threads[thread].cores[0];
-        if self.is_punctual() { self.design.cores[core].clock } else { ClockId::new(0) }
+        if self.keeps_clocks_apart() { self.design.cores[core].clock } else { ClockId::new(0) }
     }
 
     fn event(&mut self, kind: EventKind, clock: impl Into<Option<ClockId>>) -> EventId {
@@ -196,7 +201,7 @@ impl<'a> Builder<'a> {
     }
 
     fn chain_instants(&mut self) {
-        let clock_of = |builder: &Self, queue: &Queue| match builder.is_punctual() {
+        let clock_of = |builder: &Self, queue: &Queue| match builder.keeps_clocks_apart() {
             true => builder.design.cores[queue.core].clock,
             false => ClockId::new(0),
         };
@@ -211,7 +216,8 @@ impl<'a> Builder<'a> {
             }
         }
         let clocks = self.design.cores.iter().map(|core| core.clock.index() + 1).max().unwrap_or(1);
-        self.graph.instants = index_vec![Vec::new(); if self.is_punctual() { clocks } else { 1 }];
+        self.graph.instants =
+            index_vec![Vec::new(); if self.keeps_clocks_apart() { clocks } else { 1 }];
         for (&(clock, time), &event) in &self.instants {
             self.graph.instants[clock].push((time, event));
         }

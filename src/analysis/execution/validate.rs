@@ -170,7 +170,10 @@ impl Replay<'_> {
                 queue.is_some_and(|&queue| self.graph.is_open(queue, moment)),
                 "a leg runs where it may not",
             )?;
-            let job = self.current_job(id).copied().filter(|job| self.done(job.start));
+            let LegState { begun, blocked_takes, .. } = self.legs[id];
+            let between_takes = self.graph.regime == Regime::Adrift && begun && blocked_takes == 0;
+            let job = self.current_job(id).copied();
+            let job = job.filter(|job| self.done(job.start) || between_takes);
             require(
                 job.is_some() && self.graph.clock_of(id) == clock,
                 "a leg runs outside its jobs",

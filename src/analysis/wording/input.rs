@@ -22,6 +22,8 @@ impl Wording<'_> {
                 error.related.extend(
                     cycle.map(|&s| at_stream(&base.streams[s], "its receiver waits for this")),
                 );
+                let name = |task| self.names.task(task);
+                error.related.extend(super::locks::labels(base, &deadlock.waits, name));
                 error.with_help("Break the circular wait first. A base must be known to work.")
             }
             BadBase::MissesDeadline(task) => {

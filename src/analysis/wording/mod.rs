@@ -4,6 +4,7 @@ mod blocking;
 mod changes;
 mod faults;
 mod input;
+mod locks;
 mod messages;
 mod order;
 mod structure;
@@ -76,6 +77,7 @@ impl<'a> Wording<'a> {
             Difference::Missing(task) => self.missing(task),
             Difference::Added(task) => self.added(task),
             Difference::Disconnected(link) => self.disconnected(link),
+            Difference::Deadlock(it) if !it.waits.is_empty() => self.lock_deadlock(it),
             Difference::Deadlock(deadlock) => self.deadlock(deadlock),
             Difference::Rate(change) => self.rate(change),
             Difference::Overrun(overrun) => self.overrun(overrun),

@@ -287,6 +287,7 @@ impl Encoding {
             let here = candidates.iter().map(|_| self.formula.fresh()).collect_vec();
             for (candidate, &runs) in candidates.iter().zip(&here) {
                 self.formula.implies(runs, !candidate.outranked);
+                self.formula.implies(runs, candidate.ready);
                 self.runs.push((core, phase.moment.time(), candidate.leg, runs));
                 places.entry(candidate.leg).or_default().push(runs);
             }
@@ -309,11 +310,12 @@ impl Encoding {
             let mut in_a_job = vec![!runs];
             for id in each(&graph.legs[leg].jobs) {
                 let job = graph.jobs[id];
-                let running = self.formula.and([
-                    runs,
-                    self.has(job.start, state),
-                    !self.has(job.end(), state),
-                ]);
+                let begun = match graph.regime == Regime::Adrift && graph.legs[leg].takes_locks {
+                    true if id == graph.legs[leg].jobs.start => runs,
+                    true => self.has(graph.jobs[id - 1].end(), state),
+                    false => self.has(job.start, state),
+                };
+                let running = self.formula.and([runs, begun, !self.has(job.end(), state)]);
                 self.formula.implies(running, !self.is_used_up(graph, id, step, used));
                 in_a_job.push(running);
                 if let Some(pool) = job.pool.filter(|&pool| graph.pools[pool] > 0) {

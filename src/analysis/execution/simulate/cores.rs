@@ -206,8 +206,11 @@ impl Simulator<'_> {
     /// The step that a leg takes before time can go on, now that a core has turned to it.
     pub(super) fn step_now(&self, leg: LegId, clock: ClockId) -> Option<EventId> {
         let (step, moment) = (self.next_step(leg), self.moment(clock));
-        let must_start =
-            moment.is_after_releases() && !matches!(self.graph.kind(step), EventKind::End(_));
+        let can_wait = match self.graph.kind(step) {
+            EventKind::Take { .. } => self.graph.regime == Regime::Adrift,
+            kind => matches!(kind, EventKind::End(_)),
+        };
+        let must_start = moment.is_after_releases() && !can_wait;
         (must_start || self.plan.wanted[step] <= moment || !self.has_time(leg)).then_some(step)
     }
 

@@ -19,7 +19,7 @@ impl Simulator<'_> {
     pub(super) fn push(&mut self, goal: EventId, clock: ClockId, forced: bool) -> Push {
         let mut stack: SmallVec<[EventId; 8]> = smallvec![goal];
         let moment = self.moment(clock);
-        while let Some(&event) = stack.last() {
+        while let Some(&event) = stack.last().filter(|_| !self.is_over()) {
             if self.done[event] {
                 stack.pop();
                 continue;
@@ -101,6 +101,7 @@ impl Simulator<'_> {
     fn happen(&mut self, event: EventId) {
         let graph = self.graph;
         self.done[event] = true;
+        self.last.remove(&event);
         self.record(event);
         match (graph.kind(event), graph.events[event].clock) {
             (EventKind::Instant(_), Some(clock)) if graph.is_timed() => {

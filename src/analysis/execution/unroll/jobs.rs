@@ -225,7 +225,7 @@ impl<'a> Builder<'a> {
     }
 
     fn queues_of(&mut self, thread: ThreadId) -> SmallVec<[QueueId; 1]> {
-        let (design, apart) = (self.design, self.is_punctual());
+        let (design, apart) = (self.design, self.keeps_clocks_apart());
         let thread = &design.threads[thread];
         let clock = design.cores[thread.cores[0]].clock;
         let cores =

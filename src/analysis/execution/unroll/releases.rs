@@ -199,7 +199,7 @@ impl Builder<'_> {
             Some(time) if self.is_punctual() && self.graph.events[end].clock == Some(clock) => {
                 self.gap(release, end, time, GapKind::AtMost);
             }
-            Some(time) if !self.is_punctual() => {
+            Some(time) if self.how.regime == Regime::Late => {
                 let overdue = self.event(EventKind::Overdue(id), clock);
                 self.waits.push((release, overdue));
                 self.gap(release, overdue, time, GapKind::MoreThan);
