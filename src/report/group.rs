@@ -18,8 +18,8 @@ pub struct Group<'a> {
 }
 
 /// One way to deal with some findings of a group.
-pub struct Offer<'a> {
-    pub proposals: Vec<&'a Proposal>,
+pub struct Offer {
+    pub proposals: Vec<Proposal>,
     /// The numbers of the findings that it deals with.
     pub findings: Vec<usize>,
 }
@@ -52,11 +52,11 @@ impl<'a> Group<'a> {
         self.labels(|finding| &finding.lost)
     }
 
-    pub fn strengthening(&self) -> Option<Offer<'a>> {
+    pub fn strengthening(&self) -> Option<Offer> {
         self.offer(|remedy| if let Remedy::Strengthen(all) = remedy { Some(all) } else { None })
     }
 
-    pub fn tolerating(&self) -> Option<Offer<'a>> {
+    pub fn tolerating(&self) -> Option<Offer> {
         self.offer(|remedy| if let Remedy::Tolerate(all) = remedy { Some(all) } else { None })
     }
 
@@ -79,18 +79,18 @@ impl<'a> Group<'a> {
     }
 
     /// The first remedy of one kind of each finding, joined.
-    fn offer(&self, of_kind: fn(&Remedy) -> Option<&Vec<Proposal>>) -> Option<Offer<'a>> {
+    fn offer(&self, of_kind: fn(&Remedy) -> Option<&Vec<Proposal>>) -> Option<Offer> {
         let (findings, proposals): (Vec<_>, Vec<_>) = self
             .findings
             .iter()
             .filter_map(|&(number, it)| Some((number, it.remedies.iter().find_map(of_kind)?)))
             .unzip();
-        let proposals = proposals.into_iter().flatten().unique().collect_vec();
+        let proposals = Proposal::join(proposals.into_iter().flatten());
         (!proposals.is_empty()).then_some(Offer { proposals, findings })
     }
 }
 
-impl Offer<'_> {
+impl Offer {
     /// Such as ` (for 2, 3)`, or nothing if it deals with the whole group.
     pub fn scope(&self, group: &Group) -> String {
         match self.findings.len() {

@@ -52,7 +52,7 @@ pub fn causes<'a>(
         });
         let offer = |title: &str, offer: Option<Offer>| {
             let offer = offer?;
-            let text = offer.proposals.iter().copied().map(words::proposal).join("\n");
+            let text = offer.proposals.iter().map(words::proposal).join("\n");
             Some((format!("{title}{}", offer.scope(group)), text))
         };
         let offers = [
