@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::certify::Certificate;
 use super::{KeptPair, Timeline, codes};
 use crate::design::Annotation;
 use crate::diagnostic::{Code, Label};
@@ -27,6 +28,8 @@ pub struct Comparison {
     pub not_analysed: Vec<String>,
     /// Only if the options ask for them: those of the first modes with a finding, else the first.
     pub designs: Option<KeptPair>,
+    /// Only if the options ask for it.
+    pub certificate: Option<Certificate>,
 }
 
 impl Comparison {

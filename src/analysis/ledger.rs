@@ -61,6 +61,9 @@ impl Ledger {
         for (kind, count) in new.compared {
             *all.compared.entry(kind).or_default() += count;
         }
+        if let Some(certificate) = new.certificate {
+            all.certificate.get_or_insert_default().absorb(certificate);
+        }
         let in_modes =
             |text: String| if modes.is_empty() { text } else { format!("With {modes}: {text}") };
         all.undecided.extend(new.undecided.into_iter().map(in_modes));

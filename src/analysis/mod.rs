@@ -5,6 +5,7 @@
 //! excuse, and has `wording` explain the rest. The `ledger` joins the rounds.
 
 pub mod behaviour;
+pub mod certify;
 pub mod codes;
 mod difference;
 mod driver;

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use super::certify::Certifier;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
     /// Settles what it can by structure, bounds and simulation, and asks the solver the rest.
@@ -22,6 +24,8 @@ pub struct Options {
     pub cancelled: Arc<AtomicBool>,
     /// Whether the comparison keeps a copy of the designs, for a report that draws them.
     pub keep_designs: bool,
+    /// Present if every "cannot happen" is to be checked.
+    pub certifier: Option<Certifier>,
 }
 
 impl Options {

@@ -30,6 +30,7 @@ pub struct Round {
 }
 
 pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
+    let options = &options.for_one_round();
     let links = Links::new(pair);
     let waivers = Waivers::new(pair, &links);
     let (questions, asked) = links.age_questions();
@@ -88,6 +89,7 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
         let sentence = "Too many paths lead through unmatched tasks, so not all were compared.";
         round.comparison.undecided.push(sentence.to_owned());
     }
+    options.certifier.iter().for_each(|certifier| certifier.report(&mut round.comparison));
     round.note_tolerances(pair, &behaviour);
     round.comparison.designs = options.keep_designs.then(|| KeptPair::new(pair, String::new()));
     round

@@ -2,6 +2,7 @@
 
 use clap::{Args, ValueEnum};
 
+use super::certifying::Certifying;
 use super::input::Comparing;
 use super::output::{Output, with_spinner};
 use super::{Outcome, Status};
@@ -27,6 +28,8 @@ Examples:
 pub struct Check {
     #[command(flatten)]
     comparing: Comparing,
+    #[command(flatten)]
+    certifying: Certifying,
     /// The form of the report
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
@@ -50,7 +53,8 @@ enum Format {
 impl Check {
     pub fn run(self) -> Outcome {
         let keep_designs = self.format == Format::Html;
-        let options = Options { keep_designs, ..self.comparing.options() };
+        let certifier = self.certifying.certifier()?;
+        let options = Options { keep_designs, certifier, ..self.comparing.options() };
         let (mut loaded, mut checked) = with_spinner("comparing", || {
             let loaded = self.comparing.load();
             let checked = match loaded.is_complete() {
@@ -68,6 +72,7 @@ impl Check {
             base_origin: base_origin.as_deref(),
         };
         self.print(report)?;
+        self.certifying.finish()?;
         let status = status(report);
         std::mem::forget(checked);
         Ok(status)

@@ -1,5 +1,6 @@
 //! The command line. Each command has a file of its own.
 
+mod certifying;
 mod check;
 mod explain;
 mod export;

@@ -137,6 +137,7 @@ fn summary(comparison: &Comparison) -> Value {
         "variant": comparison.variant,
         "verdict": words::verdict(comparison.verdict()),
         "compared": words::compared(comparison),
+        "certified": words::certified(comparison),
         "waived": waived.collect_vec(),
         "claims": comparison.claims.iter().map(words::annotation).collect_vec(),
         "assumptions": comparison.assumptions,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
+use crate::analysis::certify::Certificate;
 use crate::analysis::{Action, Comparison, Finding, Proposal, TimelineEvent, Verdict};
 use crate::design::Annotation;
 use crate::diagnostic::Severity;
@@ -97,6 +98,23 @@ pub fn compared(comparison: &Comparison) -> String {
         0 => format!("{tasks} and no guarantees."),
         all => format!("{tasks}, and {} checked for {kinds}.", count(all, "guarantee")),
     }
+}
+
+/// What the checker confirmed, if it was asked to.
+pub fn certified(comparison: &Comparison) -> Option<String> {
+    let Certificate { confirmed, set_aside, rejected } = comparison.certificate.as_ref()?;
+    let kinds = confirmed.iter().map(|(claim, count)| format!("{} ({count})", claim.description()));
+    let mut text = match confirmed.values().sum() {
+        0 => "No claim was confirmed.".to_owned(),
+        all => format!("The checker confirmed {}: {}.", count(all, "claim"), kinds.format(", ")),
+    };
+    if *set_aside > 0 {
+        text += &format!(" It set {set_aside} aside, which the verdict does not rest on.");
+    }
+    if !rejected.is_empty() {
+        text += &format!(" It did not confirm {}.", count(rejected.values().sum(), "claim"));
+    }
+    Some(text)
 }
 
 /// What the implementation must do for a claim to be true.

@@ -31,6 +31,12 @@ fn cases_hold_with_the_solver_alone() {
     run_all("sat");
 }
 
+#[test]
+fn cases_hold_when_certified() {
+    run_all("auto --certify");
+    run_all("sat --certify");
+}
+
 fn run_all(engine: &str) {
     let files =
         ignore::Walk::new(repository().join("tests/cases")).map(|it| it.unwrap().into_path());

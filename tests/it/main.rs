@@ -1,6 +1,7 @@
 //! The integration tests, as one binary with a module for each topic.
 
 mod cases;
+mod certify;
 mod cli;
 mod compare;
 mod design;

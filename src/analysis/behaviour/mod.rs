@@ -74,7 +74,7 @@ fn compare_paced(
     let setting = match Setting::with_hyper_period(&paced, hops.unwrap_or(1), enough) {
         Ok(setting) => setting,
         Err(sentence) => {
-            behaviour.undecided.extend((!sameness::holds(pair)).then_some(sentence));
+            behaviour.undecided.extend((!sameness::holds(pair, options)).then_some(sentence));
             return Ok((behaviour, false));
         }
     };
@@ -143,7 +143,7 @@ impl Inquiry<'_> {
         let shortcut = self.options.engine == Engine::Auto
             || self.setting.cut_off.is_some()
             || base.is_cut_short();
-        if shortcut && sameness::holds(pair) {
+        if shortcut && sameness::holds(pair, self.options) {
             order::count(&base, &mut behaviour.compared);
             behaviour.compared.fresh_inputs = self.ages.len();
             return Ok((not_in_base, true));

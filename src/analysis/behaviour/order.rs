@@ -150,6 +150,12 @@ fn suspects(sides: &Sides, covers: impl FnOnce(&mut Visit)) -> Suspects {
                 sources.iter().map(|&job| partner(job).end()),
                 found.iter().map(|&(job, _)| partner(job).start),
             );
+            if let Some(auditor) = &oracle.auditor {
+                let ends = sources.iter().map(|&job| partner(job).end()).collect_vec();
+                let starts = found.iter().map(|&(job, mask)| (partner(job).start, mask));
+                let kept = starts.map(|(start, mask)| (start, mask & sweep.mask(start)));
+                auditor.check_reached(&oracle.order, &ends, &kept.collect_vec());
+            }
             found.iter_mut().for_each(|(job, mask)| *mask &= !sweep.mask(partner(*job).start));
         }
         for (second, mask) in found.into_iter().filter(|&(_, mask)| mask != 0) {

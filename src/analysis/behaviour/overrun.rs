@@ -30,7 +30,7 @@ pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
         .matched()
         .filter(|&(task, _)| has_deadline(task) && !matches!(in_base(task), Ok(true)))
         .count();
-    if base.is_some() && sameness::holds(pair) {
+    if base.is_some() && sameness::holds(pair, inquiry.options) {
         return;
     }
     let Some((variant, late)) = lateness(inquiry, pair.variant, &inquiry.paces[1]) else { return };
@@ -84,6 +84,9 @@ fn lateness<'a>(
     let in_doubt = |job: JobId| {
         let (end, due) = (graph.jobs[job].end(), graph.runs[graph.jobs[job].run].due?);
         let is_safe = side.oracle.is_auto() && bounds.latest[end] < bounds.earliest[due];
+        if let Some(auditor) = side.oracle.auditor.as_ref().filter(|_| is_safe) {
+            auditor.check_in_time(graph, end, due);
+        }
         (!is_safe).then(|| (job, Goal::overtakes(due, end)))
     };
     let (jobs, goals): (Vec<Vec<_>>, Vec<Vec<_>>) =

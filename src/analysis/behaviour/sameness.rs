@@ -3,10 +3,20 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::Pair;
+use crate::analysis::certify::{Certifier, Claim, are_identical};
+use crate::analysis::{Options, Pair};
 use crate::design::*;
 
-pub fn holds(pair: &Pair) -> bool {
+pub fn holds(pair: &Pair, options: &Options) -> bool {
+    let is_confirmed = |certifier: &Certifier| {
+        let holds = are_identical(pair);
+        certifier.sift(Claim::SameDesign, [holds]);
+        holds
+    };
+    can_be_identified(pair) && options.certifier.as_ref().is_none_or(is_confirmed)
+}
+
+fn can_be_identified(pair: &Pair) -> bool {
     let (base, variant) = (pair.base, pair.variant);
     let sizes = |design: &Design| [design.tasks.len(), design.bodies.len(), design.streams.len()];
     if sizes(base) != sizes(variant) || pair.matched().count() != base.tasks.len() {

@@ -22,6 +22,7 @@ use super::steer::Steering;
 use super::stuck::Stuck;
 use super::workload::Workload;
 use super::{precedence, ticks};
+use crate::analysis::certify::Auditor;
 use crate::analysis::{Engine, Options};
 
 /// How many executions are kept for later questions.
@@ -44,6 +45,8 @@ pub struct Oracle<'a> {
     pub first_sample: Arc<Sample>,
     /// Whether the bounds use execution times.
     is_tight: bool,
+    /// Present if answers are certified. Whoever reads one from `order` or `bounds` tells it.
+    pub auditor: Option<Auditor>,
     samples: Vec<Arc<Sample>>,
     prover: Prover,
     random_effort: usize,
@@ -88,6 +91,8 @@ impl<'a> Oracle<'a> {
         if is_tight {
             bounds.tighten(&graph, &rules);
         }
+        let auditor =
+            options.certifier.as_ref().map(|it| Auditor::new(it, &graph, &rules, &mut bounds));
         let order = if is_auto {
             let derived = precedence::derive(&graph, &bounds);
             debug_assert!(
@@ -98,9 +103,16 @@ impl<'a> Oracle<'a> {
         } else {
             rules
         };
+        let mut is_exact = is_auto && precedence::is_exact(&graph);
+        if let Some(auditor) = &auditor {
+            auditor.check_order(&graph, &order);
+            auditor.check_progress(&graph, first_sample.trace.steps.iter().map(|step| step.event));
+            is_exact = is_exact && auditor.is_complete(&graph, &order);
+        }
         Ok(Self {
             causes: order.successors.reversed(),
-            is_exact: is_auto && precedence::is_exact(&graph),
+            is_exact,
+            auditor,
             samples: is_auto.then(|| Arc::clone(&first_sample)).into_iter().collect(),
             prover: Prover::default(),
             random_effort: RANDOM_EFFORT,
@@ -174,7 +186,8 @@ impl<'a> Oracle<'a> {
 
     /// Adds proved edges to the known order.
     pub fn extend_order(&mut self, edges: &[(EventId, EventId)]) {
-        let known = &self.order.successors;
+        let confirmed = self.auditor.as_ref().map(|it| it.confirmed(&self.graph, edges));
+        let (known, edges) = (&self.order.successors, confirmed.as_deref().unwrap_or(edges));
         let all = Links::new(known.node_count(), known.all().chain(edges.iter().copied()));
         let extended = precedence::in_time_order(&self.graph, all);
         debug_assert!(extended.is_ok(), "proved edges close no cycle");
@@ -224,11 +237,19 @@ impl<'a> Oracle<'a> {
             self.try_plans(&mut board);
         }
         self.ask_solver(&mut board);
+        if let Some(auditor) = &mut self.auditor {
+            let ruled_out = board.outcomes.iter().positions(|it| matches!(it, Outcome::Impossible));
+            auditor.note_impossible(ruled_out.map(|index| &goals[index]));
+        }
         board.outcomes
     }
 
     fn try_order(&self, board: &mut Board) {
         let allowed = allowed_by(&self.order, board.open_goals());
+        if let Some(auditor) = &self.auditor {
+            let ruled_out = board.open_goals().zip(&allowed).filter(|it| !it.1);
+            auditor.check_ruled_out(&self.order, ruled_out.map(|it| it.0));
+        }
         board.settle(allowed.into_iter().map(|allowed| !allowed), Outcome::Impossible);
     }
 
@@ -267,6 +288,7 @@ impl<'a> Oracle<'a> {
                     .map(|instant| (start, instant)),
             );
         }
+        self.auditor.iter_mut().for_each(|it| it.check_new_bounds(graph, &mut self.bounds));
         if !edges.is_empty() {
             self.extend_order(&edges);
         }

@@ -7,6 +7,7 @@
 //! `proof` that there is no finding, linear `sweep`s that show one, then `rows` of simulated
 //! scenarios, which are exact. What is too large for those goes to the `solver`.
 
+mod certify;
 mod circuit;
 mod exposure;
 mod needs;
@@ -20,7 +21,7 @@ use std::sync::Arc;
 
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Engine, Options, Pair};
 use crate::design::{Design, HardwareId, StreamId, TaskId, ThreadId};
@@ -168,19 +169,26 @@ impl<'a> Search<'a> {
     fn settle(&mut self, needs: &[Needs<'_>; 2], mut open: Vec<TaskId>) {
         let level = self.level;
         let variant = Circuit::new(&needs[1], level);
-        open.retain(|&task| variant.lost(self.partner(task)) != NEVER);
+        let safe = open.extract_if(.., |task| variant.lost(self.partner(*task)) == NEVER);
+        let (safe, certifier) = (safe.collect_vec(), self.options.certifier.as_ref());
+        certifier.into_iter().for_each(|it| certify::never_lost(self, &needs[1], &safe, it));
         if open.is_empty() {
             return;
         }
         let mut circuits = Circuits { base: Circuit::new(&needs[0], level), variant };
+        let asked = certifier.map(|it| (it, open.clone()));
         proof::discharge(self.pair, &mut circuits, &mut open);
         sweep::show(self, &circuits, &mut open);
-        if open.is_empty() {
-            return;
+        if !open.is_empty() {
+            let simulated = open.clone();
+            rows::decide(self, &circuits, &mut open);
+            sweep::share_scenarios(self, &circuits.variant, &simulated);
         }
-        let simulated = open.clone();
-        rows::decide(self, &circuits, &mut open);
-        sweep::share_scenarios(self, &circuits.variant, &simulated);
+        if let Some((certifier, mut cleared)) = asked {
+            let left: FxHashSet<_> = open.iter().chain(&self.undecided).copied().collect();
+            cleared.retain(|&task| !self.is_settled(task) && !left.contains(&task));
+            open.extend(certify::doubted(self, &mut circuits, cleared, certifier));
+        }
         let affordable = MAX_SOLVER_STEPS / (needs[0].step_count() + needs[1].step_count());
         self.undecided.extend(open.split_off(affordable.min(open.len())));
         if !open.is_empty() {

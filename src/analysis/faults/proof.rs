@@ -47,7 +47,7 @@ pub fn discharge(pair: &Pair<'_>, circuits: &mut Circuits, open: &mut Vec<TaskId
 /// A node of the base, and a node of the variant that should follow from it but may not.
 type Doubt = (Node, Node);
 
-fn images(
+pub fn images(
     pair: &Pair<'_>,
     base: &Circuit,
     variant: &mut Circuit,
@@ -86,7 +86,7 @@ fn images(
 }
 
 /// Whether the image of a node leads to the outcome of every doubt that the node can reach.
-fn clean_nodes(
+pub fn clean_nodes(
     base: &Circuit,
     variant: &Circuit,
     images: &IndexVec<Node, Node>,

@@ -118,7 +118,7 @@ fn simulate(search: &mut Search<'_>, circuits: &Circuits, nodes: &[(Node, Node)]
 }
 
 /// Absent for a node that has too many. Equal lists are one allocation.
-fn least_scenarios(
+pub fn least_scenarios(
     circuit: &Circuit,
     watched: impl Iterator<Item = Node>,
 ) -> IndexVec<Node, Option<Least>> {

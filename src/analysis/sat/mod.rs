@@ -1,6 +1,7 @@
 //! Formulas over ticks, lowered to clauses. Only this layer knows the solver.
 
 mod formula;
+mod proof;
 mod relation;
 mod solver;
 

@@ -41,6 +41,19 @@ struct Comparison<'a> {
     matched_tasks: usize,
     /// How many guarantees of each kind were compared.
     compared: BTreeMap<&'static str, usize>,
+    /// Only with `--certify`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    certified: Option<Certified>,
+}
+
+/// How many claims that something cannot happen were checked, by kind.
+#[derive(Serialize, JsonSchema)]
+struct Certified {
+    confirmed: BTreeMap<&'static str, usize>,
+    /// Not confirmed, and so not used.
+    set_aside: usize,
+    /// Used and not confirmed. Any of these keeps the verdict from being `equivalent`.
+    rejected: BTreeMap<&'static str, usize>,
 }
 
 /// A guarantee of the base that the variant breaks.
@@ -173,6 +186,11 @@ fn comparison<'a>(report: Report<'a>, it: &'a analysis::Comparison) -> Compariso
         not_analysed: &it.not_analysed,
         matched_tasks: it.matched_tasks,
         compared: it.compared.iter().map(|(kind, &count)| (kind.name(), count)).collect(),
+        certified: it.certificate.as_ref().map(|it| {
+            let [confirmed, rejected] = [&it.confirmed, &it.rejected]
+                .map(|counts| counts.iter().map(|(claim, &n)| (claim.name(), n)).collect());
+            Certified { confirmed, set_aside: it.set_aside, rejected }
+        }),
     }
 }
 

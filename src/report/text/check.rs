@@ -66,6 +66,10 @@ impl Page {
         self.sentences("Not analysed", &it.not_analysed);
         self.heading("Compared");
         self.paragraph(2, PLAIN, &words::compared(it));
+        if let Some(certified) = words::certified(it) {
+            self.heading("Certified");
+            self.paragraph(2, PLAIN, &certified);
+        }
         if let Some(finding) = it.findings.first() {
             self.gap();
             let kind = finding.kind.name();
