@@ -27,7 +27,7 @@ pub fn compare(
             behaviour.assumptions.push(format!("The base cannot deadlock on locks: {NO_ANSWER}."))
         }
     }
-    if !has_locks(pair.variant) || sameness::holds(pair) {
+    if !has_locks(pair.variant) || sameness::holds(pair, options) {
         return Ok(());
     }
     match deadlock(pair.variant, &paces[1], options) {
