@@ -33,3 +33,4 @@ pub use finding::*;
 pub use options::{Engine, Options};
 pub use pair::{KeptPair, Pair};
 pub use timeline::*;
+pub use waivers::TOLERANCES;

@@ -65,12 +65,7 @@ impl Check {
         });
         loaded.add(checked.diagnostics.drain(..));
         let base_origin = self.comparing.base_origin();
-        let report = Report {
-            sources: loaded.project.sources(),
-            comparisons: &checked.comparisons,
-            diagnostics: &loaded.diagnostics,
-            base_origin: base_origin.as_deref(),
-        };
+        let report = loaded.report(&checked.comparisons, base_origin.as_deref());
         self.print(report)?;
         self.certifying.finish()?;
         let status = status(report);
@@ -100,7 +95,7 @@ impl Check {
     }
 }
 
-fn status(report: Report) -> Status {
+pub fn status(report: Report) -> Status {
     let verdicts = report.comparisons.iter().map(|comparison| match comparison.verdict() {
         Verdict::Equivalent => Status::Success,
         Verdict::Undecided => Status::Undecided,

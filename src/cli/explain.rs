@@ -5,7 +5,7 @@ use clap::Args;
 use super::output::Output;
 use super::{Outcome, Status};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::{analysis, design, instance, names, project, syntax};
+use crate::{analysis, design, instance, names, project, repair, syntax};
 
 /// Every code, under the stage that reports it.
 pub const CODES: &[(&str, &[&Code])] = &[
@@ -15,6 +15,7 @@ pub const CODES: &[(&str, &[&Code])] = &[
     ("Names", names::codes::ALL),
     ("Syntax", syntax::codes::ALL),
     ("Files and arguments", project::codes::ALL),
+    ("Repair", repair::codes::ALL),
 ];
 
 /// Explain a kind of finding or a diagnostic, with an example and remedies

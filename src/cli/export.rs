@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 use super::output::Output;
 use super::{Cli, Outcome, Status, manual};
 use crate::names::CHAOTIC;
-use crate::report::json::{self, CheckOutput, InstanceOutput, LintOutput};
+use crate::report::json::{self, AuditOutput, CheckOutput, FixOutput, InstanceOutput, LintOutput};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,6 +44,8 @@ enum What {
 enum Described {
     #[default]
     Check,
+    Fix,
+    Audit,
     Lint,
     Instance,
     Guarantees,
@@ -63,6 +65,8 @@ impl Export {
                 let schema = match command {
                     Described::Check => schema::<CheckOutput>(),
                     Described::Guarantees => schema::<json::GuaranteesOutput>(),
+                    Described::Fix => schema::<FixOutput>(),
+                    Described::Audit => schema::<AuditOutput>(),
                     Described::Lint => schema::<LintOutput>(),
                     Described::Instance => schema::<InstanceOutput>(),
                 };

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use clap::{Args, ValueEnum, ValueHint};
 use itertools::Itertools;
 
-use crate::analysis::{self, Options};
+use crate::analysis::{self, Comparison, Options};
 use crate::diagnostic::Diagnostic;
 use crate::project::{Project, Roots, disk, git};
+use crate::report::Report;
 
 #[derive(Args)]
 pub struct Paths {
@@ -76,6 +77,19 @@ impl Loaded {
     /// Whether every path that was named could be read.
     pub fn is_complete(&self) -> bool {
         !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    pub fn report<'a>(
+        &'a self,
+        comparisons: &'a [Comparison],
+        base_origin: Option<&'a str>,
+    ) -> Report<'a> {
+        Report {
+            sources: self.project.sources(),
+            comparisons,
+            diagnostics: &self.diagnostics,
+            base_origin,
+        }
     }
 
     /// Adds what a later stage has to say. Errors stay first.

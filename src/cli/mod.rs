@@ -1,9 +1,12 @@
 //! The command line. Each command has a file of its own.
 
 mod certifying;
+mod audit;
 mod check;
+mod dialogue;
 mod explain;
 mod export;
+mod fix;
 mod guarantees;
 mod input;
 mod instance;
@@ -46,6 +49,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
+    Fix(fix::Fix),
+    Audit(audit::Audit),
     Lint(lint::Lint),
     Instance(instance::Instance),
     Guarantees(guarantees::Guarantees),
@@ -79,6 +84,8 @@ impl From<Status> for ExitCode {
 pub fn run(arguments: Vec<OsString>) -> Status {
     let outcome = match Cli::try_parse_from(&arguments).map(|cli| cli.command) {
         Ok(Command::Check(it)) => it.run(),
+        Ok(Command::Fix(it)) => it.run(),
+        Ok(Command::Audit(it)) => it.run(),
         Ok(Command::Lint(it)) => it.run(),
         Ok(Command::Instance(it)) => it.run(),
         Ok(Command::Guarantees(it)) => it.run(),

@@ -44,6 +44,10 @@ pub enum Format {
 pub type Sink = BufWriter<Box<dyn Write>>;
 
 impl Output {
+    pub fn is_file(&self) -> bool {
+        self.output.is_some()
+    }
+
     /// Writes the answer. A reader that has seen enough and closed the pipe is no error.
     pub fn write(
         &self,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::{self, Addition, Plan, Setting};
-use crate::analysis::{self, Comparison, Options, Proposal};
+use crate::analysis::{self, Comparison, KeptPair, Options, Proposal};
 use crate::instance::{Association, Element, FlowStep, Instance, LinkId, Property, Value};
 use crate::project::Compared;
 use crate::source::{Sources, Span};
@@ -24,6 +24,13 @@ pub struct Bench<'a> {
     rivals: FxHashMap<(Property, LinkId), Vec<Element>>,
     /// What a `constant` association keeps from being changed.
     constants: FxHashSet<(Property, Element)>,
+}
+
+/// A plan, and the comparison with it applied.
+#[derive(Clone, Debug)]
+pub struct State {
+    pub plan: Plan,
+    pub comparison: Comparison,
 }
 
 impl<'a> Bench<'a> {
@@ -48,6 +55,16 @@ impl<'a> Bench<'a> {
     /// The comparison with a plan applied. It is absent if the plan causes an error.
     pub fn compare(&self, plan: &Plan) -> Option<Comparison> {
         analysis::compare(self.base(), &self.annotated(plan), &self.options).0
+    }
+
+    pub fn state(&self, plan: Plan) -> Option<State> {
+        Some(State { comparison: self.compare(&plan)?, plan })
+    }
+
+    /// The designs with a plan applied: in the first modes with a finding, else in the first.
+    pub fn designs(&self, plan: &Plan) -> Option<KeptPair> {
+        let options = Options { keep_designs: true, ..self.options.clone() };
+        analysis::compare(self.base(), &self.annotated(plan), &options).0?.designs
     }
 
     pub fn annotated(&self, plan: &Plan) -> Instance {

@@ -55,3 +55,20 @@ pub fn new_findings<'a>(
     let known: FxHashSet<_> = before.findings.iter().map(key).collect();
     after.findings.iter().filter(move |it| !known.contains(&key(it)))
 }
+
+/// Whether a step makes things worse in a way that `fix` must not cause, or could not undo.
+pub fn harms(before: &Comparison, after: &Comparison) -> bool {
+    use Kind::{Deadlock, Latency, LossProbability, Overrun, Rate};
+    new_findings(before, after)
+        .any(|it| matches!(it.kind, Deadlock | Latency | LossProbability | Overrun | Rate))
+        || loses_certainty(before, after)
+}
+
+/// Whether `after` has no finding that `before` lacks, and is as certain.
+pub fn is_as_good(before: &Comparison, after: &Comparison) -> bool {
+    new_findings(before, after).next().is_none() && !loses_certainty(before, after)
+}
+
+fn loses_certainty(before: &Comparison, after: &Comparison) -> bool {
+    after.undecided.len() > before.undecided.len()
+}

@@ -82,3 +82,9 @@ impl Setting {
         }
     }
 }
+
+/// How many tolerances and how many claims. The lesser of two costs is the better plan.
+pub fn cost(plan: &Plan) -> (usize, usize) {
+    let claims = plan.iter().filter(|it| it.is_claim()).count();
+    (plan.len() - claims, claims)
+}

@@ -1,6 +1,7 @@
 //! Renders results for people and for programs. Nothing here decides anything.
 
 mod chart;
+mod diff;
 pub mod dot;
 mod excerpt;
 mod group;

@@ -8,6 +8,7 @@ use crate::analysis::certify::Certificate;
 use crate::analysis::{Action, Comparison, Finding, Proposal, TimelineEvent, Verdict};
 use crate::design::Annotation;
 use crate::diagnostic::Severity;
+use crate::repair::Reached;
 use crate::source::{Position, Sources, Span};
 
 /// Replaces the characters that could steer a terminal or turn the direction of text.
@@ -122,6 +123,17 @@ pub fn obligation(property: &str) -> &'static str {
     match property {
         "InOrder" => "the receiver must not start before the message has arrived",
         _ => "the hardware must never fail or lose a message",
+    }
+}
+
+/// What one claim asks of one part of the implementation.
+pub fn duty(reached: &Reached) -> String {
+    match reached {
+        Reached::Stream { sender, receiver } => {
+            format!("`{receiver}` must not start before this message from `{sender}` has arrived.")
+        }
+        Reached::Hardware(path) if path.is_empty() => "The processor must never fail.".to_owned(),
+        Reached::Hardware(path) => format!("`{path}` must never fail or lose a message."),
     }
 }
 

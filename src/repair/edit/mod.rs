@@ -72,12 +72,30 @@ pub fn edited(text: &str, edits: &[Edit]) -> String {
 
 impl Bench<'_> {
     pub fn edits(&self, project: &Project, plan: &Plan) -> Vec<Edit> {
+        self.edits_hidden_from(project, plan, &|user| self.compared.base.needs(user))
+    }
+
+    /// Where implementations that are not part of the base extend or contain the root.
+    pub fn heirs(&self, project: &Project) -> Vec<Span> {
+        split::uses(&project.names(), self.root(), &|user| !self.compared.base.needs(user))
+    }
+
+    pub fn root(&self) -> ClassifierId {
+        let root = self.variant.components[Instance::ROOT].classifier.as_ref();
+        root.expect("a root is an implementation").id
+    }
+
+    /// The classifiers whose declarations `is_blind` picks do not get the annotations.
+    pub fn edits_hidden_from(
+        &self,
+        project: &Project,
+        plan: &Plan,
+        is_blind: &dyn Fn(Span) -> bool,
+    ) -> Vec<Edit> {
         if plan.is_empty() {
             return Vec::new();
         }
-        let names = project.names();
-        let root = self.variant.components[Instance::ROOT].classifier.as_ref();
-        let root = root.expect("a root is an implementation").id;
+        let (names, root) = (project.names(), self.root());
         let mut writer = Writer::new(project.sources(), &names, root);
         let mut new = plan::associations(plan, &self.variant);
         new.sort_by_key(|it| (it.property, self.variant.span(it.holder), it.holder));
@@ -89,7 +107,7 @@ impl Bench<'_> {
             let (span, name) = (self.variant.span(link), self.variant.name(link));
             writer.edits.push(Edit::insert(span, span.start, format!("{name}: ")));
         }
-        let uses = split::uses(&names, root, &self.compared.base);
+        let uses = split::uses(&names, root, is_blind);
         if uses.is_empty() {
             new = writer.change_existing(new, &self.variant);
         }

@@ -6,18 +6,19 @@
 use itertools::Itertools;
 
 use super::{Edit, Writer};
-use crate::instance::{Instantiation, Property};
+use crate::instance::Property;
 use crate::names::{ClassifierId, Namespace};
 use crate::source::Span;
 use crate::syntax::ast::{Category, ClassifierRef, PrototypeBinding};
 
-/// Where the base's classifiers name the root: the part after the dot.
-pub fn uses(names: &Namespace<'_>, root: ClassifierId, base: &Instantiation) -> Vec<Span> {
+/// Where some classifiers name the root: the part after the dot.
+pub fn uses(
+    names: &Namespace<'_>,
+    root: ClassifierId,
+    is_user: &dyn Fn(Span) -> bool,
+) -> Vec<Span> {
     let mut uses = Vec::new();
-    if !base.needs(names.declaration(root).span) {
-        return uses;
-    }
-    for user in names.classifiers().filter(|&it| base.needs(names.declaration(it).span)) {
+    for user in names.classifiers().filter(|&it| is_user(names.declaration(it).span)) {
         let declaration = names.declaration(user);
         let parts = declaration.subcomponents.iter();
         let mut pending = parts
@@ -28,8 +29,11 @@ pub fn uses(names: &Namespace<'_>, root: ClassifierId, base: &Instantiation) -> 
             .collect_vec();
         while let Some(reference) = pending.pop() {
             pending.extend(actuals(&reference.bindings));
-            if names.resolve(names.scope(user), reference).is_ok_and(|it| it == root) {
-                uses.extend(reference.implementation.as_ref().map(|it| it.span));
+            let name = reference.implementation.as_ref();
+            if name.map(|it| &it.name) == names.name(root).implementation.as_ref()
+                && names.resolve(names.scope(user), reference).is_ok_and(|it| it == root)
+            {
+                uses.extend(name.map(|it| it.span));
             }
         }
     }

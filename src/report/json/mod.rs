@@ -3,6 +3,7 @@
 mod check;
 mod guarantees;
 mod instance;
+mod repair;
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -13,6 +14,7 @@ use serde::Serialize;
 pub use check::CheckOutput;
 pub use guarantees::GuaranteesOutput;
 pub use instance::InstanceOutput;
+pub use repair::{AuditOutput, FixOutput};
 
 use crate::diagnostic::{self, Label};
 use crate::source::{Sources, Span};

@@ -10,7 +10,7 @@ use crate::report::{Report, words};
 use crate::source::Sources;
 
 /// How many items of a list are shown unless all are asked for.
-const LISTED: usize = 12;
+pub(super) const LISTED: usize = 12;
 
 impl Page {
     /// The comparisons, without the diagnostics.
@@ -135,7 +135,7 @@ impl Page {
     }
 }
 
-fn style(verdict: Verdict) -> Style {
+pub(super) fn style(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Equivalent => GOOD,
         Verdict::Different => BAD,

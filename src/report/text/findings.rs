@@ -28,7 +28,8 @@ impl Page {
                 1 => self.rule("Cause"),
                 all => self.rule(&format!("Cause {number} of {all}")),
             }
-            self.group(sources, group, &comparison.variant);
+            self.evidence(sources, group);
+            self.remedies(group, comparison.variant.rsplit("::").next().unwrap_or_default());
         }
         if !brief.is_empty() {
             self.rule(&format!(
@@ -43,13 +44,14 @@ impl Page {
         }
     }
 
-    fn rule(&mut self, title: &str) {
+    pub(super) fn rule(&mut self, title: &str) {
         let rest = "─".repeat(self.look.width.saturating_sub(columns(title) + 4));
         self.gap();
         self.line(0, &[(FAINT, "── "), (STRONG, title), (PLAIN, " "), (FAINT, &rest)]);
     }
 
-    fn group(&mut self, sources: &Sources, group: &Group, variant: &str) {
+    /// All about a group but its remedies.
+    pub(super) fn evidence(&mut self, sources: &Sources, group: &Group) {
         self.paragraph(0, STRONG, group.cause);
         let mut drawn = Vec::<&Timeline>::new();
         for alike in group.findings.chunk_by(|a, b| a.1.kind == b.1.kind) {
@@ -76,7 +78,6 @@ impl Page {
         }
         self.places("In the base:", sources, &group.given());
         self.places("In the variant:", sources, &group.lost());
-        self.remedies(group, variant.rsplit("::").next().unwrap_or(variant));
     }
 
     fn brief(&mut self, (number, finding): (usize, &Finding)) {

@@ -1,9 +1,11 @@
 //! Reports for a terminal. They read the same without colour.
 
+mod audit;
 mod check;
 mod diagnostics;
 mod explain;
 mod findings;
+mod fix;
 mod guarantees;
 mod instance;
 mod snippet;
@@ -14,6 +16,8 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
+
+pub use fix::Ending;
 
 use super::harmless;
 

@@ -9,6 +9,8 @@ fn generated_pages_are_current() {
     let pages = [
         ("commands.md", "manual commands"),
         ("findings.md", "manual findings"),
+        ("schemas/audit.json", "schema audit"),
+        ("schemas/fix.json", "schema fix"),
         ("schemas/check.json", "schema check"),
         ("schemas/guarantees.json", "schema guarantees"),
         ("schemas/lint.json", "schema lint"),
