@@ -3,14 +3,16 @@
 //! The solver proposes a plan that costs less than the best. If a trial shows a finding, the plan
 //! is grown for as long as that finding stays, and one of the candidates that are then left out
 //! must be in every good plan. The best plan is a minimum once the solver has none to propose.
+//!
+//! A cheaper plan may not waive more, or one wide tolerance would take the place of claims.
 
 use itertools::Itertools;
 
-use super::effect::{is_as_good, key, new_findings};
+use super::effect::key;
 use super::plan::cost;
-use super::{Addition, Bench, Plan, Solution, State, bisect};
+use super::{Addition, Bench, Effect, Plan, Solution, State, bisect};
 use crate::analysis::sat::{Answer, Formula, Lit};
-use crate::analysis::{Comparison, Finding};
+use crate::analysis::{Comparison, Kind};
 
 const MAX_CANDIDATES: usize = 64;
 const MAX_TRIALS: usize = 600;
@@ -43,30 +45,55 @@ impl Bench<'_> {
                 Ok(plan) => plan,
                 Err(is_minimum) => return Solution { state: best, is_minimum },
             };
-            match hunt.compare(&plan) {
-                Some(comparison) if is_as_good(&best.comparison, &comparison) => {
-                    if cost(&plan) < cost(&best.plan) {
-                        best = self.prune(State { plan, comparison });
-                        hunt.undercut(&best.plan);
-                    }
+            let trial = hunt.compare(&plan);
+            if let Some(flaw) = Flaw::first(&best.comparison, trial.as_ref()) {
+                hunt.learn(plan, &|trial| flaw.is_in(&best.comparison, trial.as_ref()));
+            } else if let Some(comparison) = trial.filter(|_| cost(&plan) < cost(&best.plan)) {
+                let tolerances = hunt.literals(|it| !it.is_claim() && plan.contains(it));
+                let pruned = self.prune(State { plan, comparison });
+                if Flaw::first(&best.comparison, Some(&pruned.comparison)).is_none() {
+                    best = pruned;
+                    hunt.undercut(&best.plan);
+                } else {
+                    // They waive what one of the claims is there to keep.
+                    hunt.formula.clause(tolerances.into_iter().map(|it| !it));
                 }
-                Some(it) if let Some(finding) = first_new(&best.comparison, &it) => {
-                    hunt.learn(plan, &|trial| {
-                        trial
-                            .is_some_and(|it| it.findings.iter().any(|it| key(it) == key(&finding)))
-                    });
-                }
-                _ => hunt.learn(plan, &|trial| {
-                    trial.is_none_or(|it| it.undecided.len() > best.comparison.undecided.len())
-                }),
             }
         }
         Solution { state: best, is_minimum: false }
     }
 }
 
-fn first_new(before: &Comparison, after: &Comparison) -> Option<Finding> {
-    new_findings(before, after).next().cloned()
+/// Why a plan is worse than the best.
+enum Flaw {
+    Finding(Kind, Vec<String>),
+    /// It breaks a guarantee that the best plan keeps, waived or not.
+    Broken(Kind, Vec<String>),
+    /// It causes an error, or leaves more undecided.
+    NoAnswer,
+}
+
+impl Flaw {
+    fn first(best: &Comparison, trial: Option<&Comparison>) -> Option<Self> {
+        let Some(trial) = trial else { return Some(Self::NoAnswer) };
+        let Effect { uncovered, waived, .. } = Effect::between(best, trial);
+        let found = uncovered.into_iter().map(|it| Self::Finding(it.kind, it.tasks));
+        let broken = waived.into_iter().map(|it| Self::Broken(it.kind, it.tasks));
+        found.chain(broken).chain([Self::NoAnswer]).find(|it| it.is_in(best, Some(trial)))
+    }
+
+    fn is_in(&self, best: &Comparison, trial: Option<&Comparison>) -> bool {
+        let Some(trial) = trial else { return matches!(self, Self::NoAnswer) };
+        let mut found = trial.findings.iter().map(key);
+        match self {
+            Self::Finding(kind, tasks) => found.contains(&(*kind, &tasks[..])),
+            Self::Broken(kind, tasks) => {
+                let waived = trial.waived.iter().map(|it| (it.kind, &it.tasks[..]));
+                found.chain(waived).contains(&(*kind, &tasks[..]))
+            }
+            Self::NoAnswer => trial.undecided.len() > best.undecided.len(),
+        }
+    }
 }
 
 impl Hunt<'_> {

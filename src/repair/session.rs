@@ -78,7 +78,7 @@ pub fn repair(
     for pair in annotated.into_iter().unique() {
         let bench = Bench::new(project.sources(), &repair.after.designs[pair], options);
         let message =
-            format!("this gets the new annotations of `{}` too", repair.before[pair].variant);
+            format!("an implementation builds on `{}`, and gets its new annotations too", repair.before[pair].variant);
         let note = |span| Diagnostic::new(Severity::Note, codes::INHERITED, span, &message);
         repair.after.diagnostics.extend(bench.heirs(project).into_iter().map(note));
     }

@@ -10,5 +10,6 @@ mod guarantees;
 mod instance;
 mod laws;
 mod reference;
+mod repair;
 mod samples;
 mod syntax;

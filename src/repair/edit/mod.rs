@@ -97,8 +97,7 @@ impl Bench<'_> {
         }
         let (names, root) = (project.names(), self.root());
         let mut writer = Writer::new(project.sources(), &names, root);
-        let mut new = plan::associations(plan, &self.variant);
-        new.sort_by_key(|it| (it.property, self.variant.span(it.holder), it.holder));
+        let mut new = self.associations(plan);
 
         let nameless = new.iter().map(|it| it.holder).filter(|&holder| {
             matches!(holder, Element::Link(_)) && self.compared.variant.instance.name(holder).is("")
@@ -127,7 +126,14 @@ impl Bench<'_> {
             value: value_text(&it.value, &self.variant, Dialect::V2),
             path: self.variant.path(it.holder),
         };
-        plan::associations(plan, &self.variant).into_iter().map(proposal).collect()
+        self.associations(plan).into_iter().map(proposal).collect()
+    }
+
+    /// By property, and then in the order of their elements' declarations.
+    fn associations(&self, plan: &Plan) -> Vec<Association> {
+        let mut all = plan::associations(plan, &self.variant);
+        all.sort_by_key(|it| (it.property, self.variant.span(it.holder), it.holder));
+        all
     }
 }
 
