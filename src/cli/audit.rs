@@ -4,9 +4,11 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::Outcome;
+use super::certifying::Certifying;
 use super::check::status;
 use super::input::Comparing;
 use super::output::{Format, Output, with_spinner};
+use crate::analysis::Options;
 use crate::project::Checked;
 use crate::repair::{self, EFFORT};
 use crate::report::json::{self, AuditOutput};
@@ -24,6 +26,8 @@ Examples:
 pub struct Audit {
     #[command(flatten)]
     comparing: Comparing,
+    #[command(flatten)]
+    certifying: Certifying,
     /// The form of the report
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
@@ -33,7 +37,8 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self) -> Outcome {
-        let options = self.comparing.options();
+        let options =
+            Options { certifier: self.certifying.certifier()?, ..self.comparing.options() };
         let (mut loaded, mut checked, audits) = with_spinner("auditing", || {
             let loaded = self.comparing.load();
             let checked = match loaded.is_complete() {
@@ -57,6 +62,7 @@ impl Audit {
                 self.output.complain(report.sources, report.diagnostics);
             }
         }
+        self.certifying.finish()?;
         Ok(status(report))
     }
 }

@@ -5,10 +5,12 @@ use std::io::{self, IsTerminal};
 use clap::Args;
 
 use super::Outcome;
+use super::certifying::Certifying;
 use super::check::status;
 use super::dialogue::Dialogue;
 use super::input::Comparing;
 use super::output::{Format, Output, with_spinner};
+use crate::analysis::Options;
 use crate::project::Project;
 use crate::repair::{self, Bench, Policy, Repair, Solution, State, save};
 use crate::report::Report;
@@ -30,6 +32,8 @@ Examples:
 pub struct Fix {
     #[command(flatten)]
     comparing: Comparing,
+    #[command(flatten)]
+    certifying: Certifying,
     /// Change the files without asking
     #[arg(long)]
     write: bool,
@@ -54,7 +58,10 @@ impl Fix {
         let policy = Policy { allow_tolerances: self.allow_tolerances, ..Policy::default() };
         let mut dialogue = (self.interactive || at_terminal && is_plain)
             .then(|| Dialogue::new(&self.output, policy));
-        let (roots, options) = (self.comparing.roots(), self.comparing.options());
+        let (roots, options) = (
+            self.comparing.roots(),
+            Options { certifier: self.certifying.certifier()?, ..self.comparing.options() },
+        );
         let mut loaded = self.comparing.load();
         let mut choose = |project: &Project, bench: &Bench, start: State| -> Solution {
             match &mut dialogue {
@@ -100,6 +107,7 @@ impl Fix {
                 self.output.complain(report.sources, report.diagnostics);
             }
         }
+        self.certifying.finish()?;
         Ok(status(if is_written {
             report
         } else {

@@ -1,7 +1,7 @@
 //! The command line. Each command has a file of its own.
 
-mod certifying;
 mod audit;
+mod certifying;
 mod check;
 mod dialogue;
 mod explain;

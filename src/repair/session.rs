@@ -77,8 +77,10 @@ pub fn repair(
     }
     for pair in annotated.into_iter().unique() {
         let bench = Bench::new(project.sources(), &repair.after.designs[pair], options);
-        let message =
-            format!("an implementation builds on `{}`, and gets its new annotations too", repair.before[pair].variant);
+        let message = format!(
+            "an implementation builds on `{}`, and gets its new annotations too",
+            repair.before[pair].variant
+        );
         let note = |span| Diagnostic::new(Severity::Note, codes::INHERITED, span, &message);
         repair.after.diagnostics.extend(bench.heirs(project).into_iter().map(note));
     }

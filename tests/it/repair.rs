@@ -47,9 +47,10 @@ fn roots() -> Roots {
 fn fix(text: &str, roots: &Roots, allow_tolerances: bool) -> (String, Repair) {
     let mut project = project(text);
     let policy = Policy { allow_tolerances, ..Policy::default() };
-    let repair = repair::repair(&mut project, roots, &Options::default(), &mut |_, bench, start| {
-        bench.search(start, policy)
-    });
+    let repair =
+        repair::repair(&mut project, roots, &Options::default(), &mut |_, bench, start| {
+            bench.search(start, policy)
+        });
     let repair = repair.unwrap_or_else(|error| panic!("{}\n{text}", error.message));
     let file = project.sources().ids().last().unwrap();
     (project.sources().file(file).text.to_string(), repair)

@@ -24,7 +24,10 @@ fn content(folder: &TempDir) -> Vec<u8> {
 
 fn start(folder: &Path, arguments: &str) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_aadl-equiv"));
-    command.current_dir(folder).args(["fix", "--interactive", "--color=never"]).args(arguments.split(' '));
+    command
+        .current_dir(folder)
+        .args(["fix", "--interactive", "--color=never"])
+        .args(arguments.split(' '));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
@@ -52,7 +55,10 @@ fn without_write_it_prints_a_diff_and_changes_nothing() {
 #[test]
 fn every_other_byte_stays_in_each_encoding() {
     fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
-        format!("\u{feff}-- 𝛼µ\r\n{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(order).collect()
+        format!("\u{feff}-- 𝛼µ\r\n{}", text.replace('\n', "\r\n"))
+            .encode_utf16()
+            .flat_map(order)
+            .collect()
     }
     let encodings: [fn(&str) -> Vec<u8>; 4] = [
         |text| [b"-- caf\xe9 \xf0\x9f \xff\n", text.as_bytes(), b"-- \xb5"].concat(),
@@ -98,20 +104,25 @@ fn a_file_that_changes_meanwhile_is_not_overwritten() {
     child.stdin.take().unwrap().write_all(b"1\ny\n").unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), content(&folder)), (Some(2), newer.into()));
-    assert!(String::from_utf8(output.stderr).unwrap().contains("changed since it was read"));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("it has changed"));
 }
 
 #[test]
 fn a_base_that_reads_the_same_file_is_not_changed() {
-    let shared = PLANT.replace("Top.base\n", "Top.old\n").replace("end Top.base;", "end Top.old;").replace(
-        "end Plant;",
-        "process implementation Top.base extends Top.variant properties \
+    let shared =
+        PLANT.replace("Top.base\n", "Top.old\n").replace("end Top.base;", "end Top.old;").replace(
+            "end Plant;",
+            "process implementation Top.base extends Top.variant properties \
          Timing => Immediate applies to feed; end Top.base; end Plant;",
-    );
+        );
     let folder = folder(shared.as_bytes());
     let done = run(&folder, &format!("fix {PAIR} --base-path plant.aadl --write"));
     assert_eq!(done.status, 0, "{}", done.err);
-    assert!(String::from_utf8(content(&folder)).unwrap().contains("extends Top.variant_shared properties"));
+    assert!(
+        String::from_utf8(content(&folder))
+            .unwrap()
+            .contains("extends Top.variant_shared properties")
+    );
 }
 
 #[test]
@@ -133,7 +144,9 @@ fn audit_tells_needed_from_spare() {
     let lamp = all.iter().find(|it| it["id"] == "ReorderTolerant warning").unwrap();
     assert!(!list(&lamp["waives"]).is_empty() && list(&lamp["obligations"]).is_empty());
 
-    let spare = fix(PLANT, &roots(), false).0.replace("to feed;", "to feed; Chaotic::LossTolerant => true applies to act;");
+    let spare = fix(PLANT, &roots(), false)
+        .0
+        .replace("to feed;", "to feed; Chaotic::LossTolerant => true applies to act;");
     let shown = run(folder(spare.as_bytes()), &format!("audit {PAIR}"));
     assert_eq!(shown.status, 0);
     insta::assert_snapshot!(shown.out);

@@ -9,7 +9,8 @@ use super::{PLANT, added, fix, project, roots};
 
 /// The lines that differ. The new text must pass `lint` as well as the old one does.
 fn changes(old: &str, new: &str) -> String {
-    let codes = |text| project(text).lint().iter().map(|it: &Diagnostic| it.code.name).collect::<Vec<_>>();
+    let codes =
+        |text| project(text).lint().iter().map(|it: &Diagnostic| it.code.name).collect::<Vec<_>>();
     assert!(codes(new).iter().all(|it| codes(old).contains(it)), "{:?} in\n{new}", codes(new));
     let diff = TextDiff::from_lines(old, new).unified_diff().context_radius(0).to_string();
     diff.lines().filter(|it| !it.starts_with('@')).collect::<Vec<_>>().join("\n")
@@ -70,7 +71,9 @@ fn an_association_for_the_same_element_is_changed() {
          +    chaotic::inorder => true applies to FEED; -- why"
     );
     for targets in ["feed, act", "act, feed"] {
-        let text = ending(&format!("  properties\n    Chaotic::LossTolerant => false applies to {targets};"));
+        let text = ending(&format!(
+            "  properties\n    Chaotic::LossTolerant => false applies to {targets};"
+        ));
         assert_eq!(
             proposed(&text, "LossTolerant", "true", "feed").split_once('\n').unwrap().1,
             "+    Chaotic::LossTolerant => false applies to act;\n\
@@ -83,7 +86,8 @@ fn an_association_for_the_same_element_is_changed() {
 fn a_list_keeps_its_items_wherever_they_are_written() {
     let own = ending("  properties\n    Chaotic::Removed => (\"old\" -- gone\n    );");
     assert!(proposed(&own, "Removed", "(\"act\")", "").ends_with("(\"old\", \"act\" -- gone"));
-    let inherited = ending("").replace("process Top end", "process Top properties Chaotic::Removed => (\"old\"); end");
+    let inherited = ending("")
+        .replace("process Top end", "process Top properties Chaotic::Removed => (\"old\"); end");
     assert!(proposed(&inherited, "Removed", "(\"act\")", "").contains("=> (\"old\", \"act\");"));
 }
 
@@ -95,7 +99,8 @@ fn a_constant_is_respected() {
 
 #[test]
 fn a_nameless_connection_gets_a_name() {
-    let text = ending("").replace("feed: port sense.level -> act.level; ", "port sense.level -> act.level; ");
+    let text = ending("")
+        .replace("feed: port sense.level -> act.level; ", "port sense.level -> act.level; ");
     let changes = fixed(&text);
     assert!(changes.contains("+    sense_level_to_act_level: port sense.level ->"), "{changes}");
     assert!(changes.contains("applies to sense_level_to_act_level;"), "{changes}");
@@ -106,7 +111,10 @@ fn version_1_gets_no_with_and_its_own_values() {
     let text = PLANT
         .replace("package Plant\npublic\n", "")
         .replace("end Plant;\n", "")
-        .replace("feed: port sense.level -> act.level {Timing => Immediate;}", "data port sense.level -> act.level")
+        .replace(
+            "feed: port sense.level -> act.level {Timing => Immediate;}",
+            "data port sense.level -> act.level",
+        )
         .replace("feed: port sense.level ->", "feed: data port sense.level ->>");
     assert_eq!(
         proposed(&text, "OrderIrrelevant", "(reference (sense))", "act"),
@@ -125,7 +133,10 @@ fn declared(text: &str) -> String {
 fn a_base_is_declared_once_and_its_package_is_imported() {
     let redeclared = ending("  properties\n    Chaotic::Base => classifier (Top.variant);");
     assert!(declared(&redeclared).ends_with(";\n+    Chaotic::Base => classifier (Top.base);"));
-    let apart = format!("{}package Next\npublic\n  system Top end Top;\n  system implementation Top.variant\n  end Top.variant;\nend Next;\n", PLANT.replace("Top.variant", "Top.old"));
+    let apart = format!(
+        "{}package Next\npublic\n  system Top end Top;\n  system implementation Top.variant\n  end Top.variant;\nend Next;\n",
+        PLANT.replace("Top.variant", "Top.old")
+    );
     assert_eq!(
         declared(&apart),
         "+  with Chaotic;\n+  with Plant;\n+  properties\n+    Chaotic::Base => classifier (Plant::Top.base);"
@@ -134,11 +145,14 @@ fn a_base_is_declared_once_and_its_package_is_imported() {
 
 #[test]
 fn a_base_that_extends_the_variant_does_not_see_the_annotations() {
-    let text = ending("  properties\n    Chaotic::Base => classifier (Top.base);").replace("Top.base\n", "Top.old\n").replace("end Top.base;", "end Top.old;").replace(
-        "end Plant;",
-        "  process implementation Top.base extends Top.variant\n  properties\n    \
+    let text = ending("  properties\n    Chaotic::Base => classifier (Top.base);")
+        .replace("Top.base\n", "Top.old\n")
+        .replace("end Top.base;", "end Top.old;")
+        .replace(
+            "end Plant;",
+            "  process implementation Top.base extends Top.variant\n  properties\n    \
          Timing => Immediate applies to feed;\n  end Top.base;\nend Plant;",
-    );
+        );
     insta::assert_snapshot!(fixed(&text));
 }
 

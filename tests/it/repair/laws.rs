@@ -47,10 +47,14 @@ fn fix_leaves_only_what_no_annotation_waives_and_adds_nothing_spare() {
             assert!(is_firm && is_old || is_demanded, "{finding:?} is left in\n{fixed}");
         }
         let new_lines = fixed.lines().filter(|it| it.contains("Chaotic::") && !text.contains(it));
-        for line in new_lines.filter(|it| !it.contains("Removed") && !it.contains("OrderIrrelevant")) {
+        for line in
+            new_lines.filter(|it| !it.contains("Removed") && !it.contains("OrderIrrelevant"))
+        {
             let (head, tail) = fixed.rsplit_once(line).unwrap();
             let without = compare(&format!("{head}{tail}"));
-            let is_spare = without.is_some_and(|it| findings(&it).is_subset(&findings(&after)) && it.undecided.is_empty());
+            let is_spare = without.is_some_and(|it| {
+                findings(&it).is_subset(&findings(&after)) && it.undecided.is_empty()
+            });
             assert!(!is_spare, "{line} is spare in\n{fixed}");
         }
         assert_eq!(fix(&fixed, &roots(), true).0, fixed);
@@ -82,8 +86,15 @@ fn the_shortcuts_of_audit_agree_with_single_trials() {
         for text in [fix(&text, &roots(), true).0, text] {
             let checked = project(&text).check(&roots(), &Options::default());
             let [quick, slow] = [0, usize::MAX].map(|effort| {
-                let all = repair::audit(&checked.designs[0], &checked.comparisons[0], &Options::default(), effort);
-                all.into_iter().map(|it| (it.annotation, matches!(it.need, Need::Needed(_)))).collect_vec()
+                let all = repair::audit(
+                    &checked.designs[0],
+                    &checked.comparisons[0],
+                    &Options::default(),
+                    effort,
+                );
+                all.into_iter()
+                    .map(|it| (it.annotation, matches!(it.need, Need::Needed(_))))
+                    .collect_vec()
             });
             assert_eq!(quick, slow, "{text}");
             needed += slow.iter().filter(|it| it.1).count();

@@ -45,7 +45,8 @@ fn chain(count: usize) -> Vec<(usize, usize)> {
 
 fn needs(text: &str, effort: usize) -> Vec<(String, bool)> {
     let checked = project(text).check(&roots(), &Options::default());
-    let all = repair::audit(&checked.designs[0], &checked.comparisons[0], &Options::default(), effort);
+    let all =
+        repair::audit(&checked.designs[0], &checked.comparisons[0], &Options::default(), effort);
     let name = |it: &repair::Audited| format!("{} {}", it.annotation.property, it.annotation.path);
     all.iter().map(|it| (name(it), it.need != Need::Spare)).collect()
 }
@@ -74,7 +75,8 @@ fn a_missing_connection_is_left_or_waived_as_narrowly_as_can_be() {
 fn many_unrelated_orders_take_one_tolerance_and_the_streams_still_get_their_claims() {
     let links = (0..12).map(|n| (2 * n, 2 * n + 1)).collect_vec();
     let (_, repair) = fix(&steps(24, &links), &roots(), true);
-    let (claims, tolerances): (Vec<_>, Vec<_>) = added(&repair).into_iter().partition(|it| it.starts_with("InOrder"));
+    let (claims, tolerances): (Vec<_>, Vec<_>) =
+        added(&repair).into_iter().partition(|it| it.starts_with("InOrder"));
     assert_eq!((claims.len(), tolerances), (12, vec!["DataFlowOrderOnly".to_owned()]));
 }
 
@@ -115,19 +117,25 @@ fn a_long_chain_gets_one_claim_for_each_link_and_needs_them_all() {
 
 #[test]
 fn of_two_annotations_that_do_the_same_neither_is_needed() {
-    let text = PLANT
-        .replace("public\n", "public with Chaotic;\n")
-        .replace("; -- unordered", " {Chaotic::InOrder => true;};\nproperties Chaotic::InOrder => true applies to feed;");
+    let text = PLANT.replace("public\n", "public with Chaotic;\n").replace(
+        "; -- unordered",
+        " {Chaotic::InOrder => true;};\nproperties Chaotic::InOrder => true applies to feed;",
+    );
     for effort in [0, EFFORT] {
-        assert_eq!(needs(&text, effort), [("InOrder feed".to_owned(), false), ("InOrder feed".to_owned(), false)]);
+        assert_eq!(
+            needs(&text, effort),
+            [("InOrder feed".to_owned(), false), ("InOrder feed".to_owned(), false)]
+        );
     }
 }
 
 #[test]
 fn a_tolerance_in_a_shared_classifier_is_removed_from_both_designs() {
-    let text = PLANT
-        .replace("public\n", "public with Chaotic;\n")
-        .replace("end Valve;", "Chaotic::ReorderTolerant => true; Chaotic::RateTolerant => true; end Valve;");
-    let expected = [("ReorderTolerant act".to_owned(), true), ("RateTolerant act".to_owned(), false)];
+    let text = PLANT.replace("public\n", "public with Chaotic;\n").replace(
+        "end Valve;",
+        "Chaotic::ReorderTolerant => true; Chaotic::RateTolerant => true; end Valve;",
+    );
+    let expected =
+        [("ReorderTolerant act".to_owned(), true), ("RateTolerant act".to_owned(), false)];
     assert_eq!(needs(&text, EFFORT), expected);
 }
