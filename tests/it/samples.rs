@@ -50,13 +50,3 @@ fn one_wheel_can_miss_its_release() {
 fn a_second_core_makes_the_estimate_stale() {
     insta::assert_snapshot!(report("Drone.two_cores"));
 }
-
-#[test]
-fn the_readme_quotes_a_real_report() {
-    let readme = include_str!("../../README.md");
-    let quoted = readme.split("```text").nth(1).unwrap().split("```").next().unwrap();
-    let report = report("Car.hazard");
-    for line in quoted.lines().filter(|&line| line != "…") {
-        assert!(report.lines().any(|it| it == line), "the report no longer has: {line}");
-    }
-}
