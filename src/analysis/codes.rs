@@ -31,7 +31,8 @@ codes! {
         example: "ask: port a.x -> b.x {Chaotic::InOrder => true;};\n\
                   answer: port b.y -> a.y {Chaotic::InOrder => true;};",
         remedy: "Break the circle: let one connection deliver the previous value \
-                 (`Timing => Delayed`), or take locks in one order. No annotation waives it.",
+                 (`Timing => Delayed`), take locks in one order, or give locks on one core \
+                 `Priority_Ceiling`. No annotation waives it.",
     }
     RATE = "rate" {
         summary: "A task runs more or less often than in the base, or nothing drives it any more. \
@@ -165,6 +166,13 @@ codes! {
                   deadline are compared.",
         example: "Period => 10 ms;\nCompute_Execution_Time => 0 ms .. 12 ms;",
         remedy: "Check the execution times, priorities and deadlines of the base.",
+    }
+    BASE_OVER_BOUND = "base-over-bound" {
+        summary: "The base already exceeds a flow's `Latency` or a task's \
+                  `Chaotic::MaxLossProbability`, so the variant is not held to that bound.",
+        example: "-- a sender and a receiver with Period => 100 ms, and\n\
+                  brake: end to end flow pedal.f -> c -> wheel.f {Latency => 0 ms .. 15 ms;};",
+        remedy: "Correct the bound, or the periods, deadlines and probabilities of the base.",
     }
     MUST_PRECEDE = "must-precede-unfounded" {
         summary: "`Chaotic::MustPrecede` asks for an order that the base does not have.",

@@ -8,6 +8,7 @@ use super::Kind;
 use super::behaviour::{AgeChange, Deadlock, Evidence, Overrun, Race, RateChange, Shift};
 use super::faults::Loss;
 use super::gateways::Link;
+use super::quantities::{Exceeded, Overflow, Overrisk};
 use super::replicas::CommonCause;
 use crate::design::TaskId;
 
@@ -23,8 +24,11 @@ pub enum Difference<'a> {
     Overrun(&'a Overrun),
     Age(Carried<'a>, &'a AgeChange),
     Race(&'a Race),
+    Overflow(Carried<'a>, &'a Overflow),
+    Latency(&'a Exceeded),
     MessageLoss(Carried<'a>),
     Loss(&'a Loss),
+    LossProbability(&'a Overrisk),
     CommonCause(&'a CommonCause),
     Reorder(Order<'a>),
 }
@@ -62,6 +66,9 @@ impl Difference<'_> {
             Self::Age(_, change) if change.shift == Shift::Early => Kind::Early,
             Self::Age(..) => Kind::Stale,
             Self::Race(_) => Kind::Race,
+            Self::Overflow(..) => Kind::Overflow,
+            Self::Latency(_) => Kind::Latency,
+            Self::LossProbability(_) => Kind::LossProbability,
             Self::MessageLoss(_) => Kind::MessageLoss,
             Self::Loss(_) => Kind::Loss,
             Self::CommonCause(_) => Kind::CommonCause,
@@ -76,10 +83,13 @@ impl Difference<'_> {
             | Self::Added(task)
             | Self::Rate(&RateChange { task, .. })
             | Self::Overrun(&Overrun { task, .. })
+            | Self::LossProbability(&Overrisk { task, .. })
             | Self::Loss(&Loss { task, .. }) => smallvec![task],
             Self::Disconnected(&Link { producer: first, consumer: second, .. })
             | Self::Age(Carried { producer: first, consumer: second, .. }, _)
             | Self::MessageLoss(Carried { producer: first, consumer: second, .. })
+            | Self::Overflow(Carried { producer: first, consumer: second, .. }, _)
+            | Self::Latency(&Exceeded { first, last: second, .. })
             | Self::Race(&Race { first, second, .. })
             | Self::CommonCause(&CommonCause { first, second, .. })
             | Self::Reorder(Order { first, second, .. }) => [first, second].into(),

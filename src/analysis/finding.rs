@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::certify::Certificate;
+use super::quantities::Figures;
 use super::{KeptPair, Timeline, codes};
 use crate::design::Annotation;
 use crate::diagnostic::{Code, Label};
@@ -20,6 +21,7 @@ pub struct Comparison {
     /// Sentences on what was neither proved nor shown.
     pub undecided: Vec<String>,
     pub matched_tasks: usize,
+    pub figures: Figures,
     /// How many guarantees of each kind were compared.
     pub compared: BTreeMap<Kind, usize>,
     /// The `InOrder` and `Lossless` promises of the variant.

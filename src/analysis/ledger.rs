@@ -58,6 +58,7 @@ impl Ledger {
                 }
             }
         }
+        all.figures.add(new.figures, modes);
         for (kind, count) in new.compared {
             *all.compared.entry(kind).or_default() += count;
         }

@@ -1,7 +1,7 @@
 //! Compares two designs.
 //!
 //! The `driver` matches tasks once and runs a `round` for each combination of modes. A round
-//! gathers differences from `links`, `behaviour`, `faults` and `replicas`, sets aside what `waivers`
+//! gathers differences from `links`, `behaviour`, `faults`, `replicas` and `quantities`, sets aside what `waivers`
 //! excuse, and has `wording` explain the rest. The `ledger` joins the rounds.
 
 pub mod behaviour;
@@ -21,6 +21,7 @@ mod modes;
 mod names;
 mod options;
 mod pair;
+pub mod quantities;
 mod replicas;
 mod round;
 pub mod sat;

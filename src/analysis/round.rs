@@ -8,6 +8,7 @@ use super::behaviour::{self, Behaviour, MAX_FINDINGS_PER_TASK};
 use super::difference::{Carried, Difference, Order};
 use super::faults::{self, Losses};
 use super::links::Links;
+use super::quantities::{self, Quantities};
 use super::waivers::{TOLERANCES, Waivers};
 use super::wording::Wording;
 use super::{Comparison, KeptPair, Kind, Options, Pair, Waived, ledger, replicas};
@@ -51,6 +52,10 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
             .not_analysed
             .push("The loss of tasks, since the variant can deadlock.".to_owned());
     }
+    let quantities = match behaviour.deadlock {
+        Some(_) => Quantities::default(),
+        None => quantities::compare(pair, &links, options),
+    };
     let (common_causes, replicas) =
         replicas::common_causes(pair, |task| waivers.tolerates_loss(task));
     let carried = |place: usize| {
@@ -75,6 +80,9 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
     judge.all(behaviour.overruns.iter().map(Difference::Overrun));
     judge.all(behaviour.ages.iter().map(|age| Difference::Age(carried(asked[age.question]), age)));
     judge.all(behaviour.races.iter().map(Difference::Race));
+    judge.all(quantities.overflows.iter().map(|it| Difference::Overflow(carried(it.link), it)));
+    judge.all(quantities.latencies.iter().map(Difference::Latency));
+    judge.all(quantities.risks.iter().map(Difference::LossProbability));
     judge.all(links.newly_lossy().map(|place| Difference::MessageLoss(carried(place))));
     judge.all(losses.losses.iter().map(Difference::Loss));
     judge.all(common_causes.iter().map(Difference::CommonCause));
@@ -90,6 +98,7 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
         round.comparison.undecided.push(sentence.to_owned());
     }
     options.certifier.iter().for_each(|certifier| certifier.report(&mut round.comparison));
+    round.note_quantities(quantities);
     round.note_tolerances(pair, &behaviour);
     round.comparison.designs = options.keep_designs.then(|| KeptPair::new(pair, String::new()));
     round
@@ -198,6 +207,16 @@ impl Round {
         result.assumptions.extend_from_slice(&behaviour.assumptions);
         result.not_analysed = of_both(&base.not_analysed, &variant.not_analysed);
         result.not_analysed.extend_from_slice(&behaviour.not_analysed);
+    }
+
+    fn note_quantities(&mut self, quantities: Quantities) {
+        let result = &mut self.comparison;
+        result.figures = quantities.figures;
+        result.compared.extend(quantities.compared);
+        result.undecided.extend(quantities.undecided);
+        result.assumptions.extend(quantities.assumptions);
+        result.not_analysed.extend(quantities.not_analysed);
+        self.diagnostics.extend(quantities.warnings);
     }
 
     /// Where a search was cut short, a tolerance may waive what nobody saw.

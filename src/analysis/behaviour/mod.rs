@@ -5,7 +5,7 @@ mod clusters;
 mod covers;
 mod deadlock;
 mod evidence;
-mod freshness;
+pub(super) mod freshness;
 mod grounds;
 mod locks;
 mod order;
@@ -13,12 +13,12 @@ mod outcome;
 mod overrun;
 mod premise;
 mod race;
-mod sameness;
+pub(super) mod sameness;
 mod schedule;
-mod setting;
-mod side;
+pub(super) mod setting;
+pub(super) mod side;
 mod sides;
-mod story;
+pub(super) mod story;
 mod survey;
 mod why;
 
@@ -203,7 +203,7 @@ fn compare_rates(
 }
 
 /// The first few names, and how many more there are.
-fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+pub(super) fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
     const SHOWN: usize = 5;
     let names = names.unique().collect_vec();
     let shown = names.iter().take(SHOWN).map(|name| format!("`{name}`")).join(", ");

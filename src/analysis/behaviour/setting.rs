@@ -213,7 +213,7 @@ impl Setting {
     }
 }
 
-fn jobs_per_pico((design, paces): Paced) -> f64 {
+pub fn jobs_per_pico((design, paces): Paced) -> f64 {
     let rate = |body| paces.frames_per_pico(body);
     let jobs = design.tasks.iter().map(|task| rate(task.body));
     let messages = design

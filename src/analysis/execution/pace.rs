@@ -320,9 +320,9 @@ impl Pace {
 }
 
 impl Rate {
-    const NONE: Self = Self::Exact { runs: 0, time: 1 };
+    pub const NONE: Self = Self::Exact { runs: 0, time: 1 };
 
-    fn once(period: Picos) -> Self {
+    pub fn once(period: Picos) -> Self {
         Self::Exact { runs: 1, time: period as u128 }
     }
 
@@ -336,7 +336,7 @@ impl Rate {
         Some((a.checked_mul(time / s)?, b.checked_mul(time / t)?, time))
     }
 
-    fn plus(self, other: Self) -> Self {
+    pub fn plus(self, other: Self) -> Self {
         let sum = self.common(other).and_then(|(a, b, time)| Some((a.checked_add(b)?, time)));
         sum.map_or(Self::Unbounded, |(runs, time)| {
             let divisor = gcd(runs, time);
@@ -344,7 +344,7 @@ impl Rate {
         })
     }
 
-    fn max(self, other: Self) -> Self {
+    pub fn max(self, other: Self) -> Self {
         self.common(other).map_or(Self::Unbounded, |(a, b, _)| if a < b { other } else { self })
     }
 }

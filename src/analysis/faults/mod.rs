@@ -8,6 +8,7 @@
 //! scenarios, which are exact. What is too large for those goes to the `solver`.
 
 mod certify;
+mod chances;
 mod circuit;
 mod exposure;
 mod needs;
@@ -25,6 +26,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Engine, Options, Pair};
 use crate::design::{Design, HardwareId, StreamId, TaskId, ThreadId};
+pub use chances::Chances;
 use circuit::{Circuit, Circuits, NEVER};
 pub use exposure::{exposure, protection};
 use needs::Needs;

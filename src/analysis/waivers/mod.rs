@@ -78,7 +78,10 @@ impl<'a> Waivers<'a> {
                     .chain(removed())
                     .collect()
             }
-            Difference::Deadlock(_) | Difference::Overrun(_) => Vec::new(),
+            Difference::Deadlock(_)
+            | Difference::Overrun(_)
+            | Difference::Latency(_)
+            | Difference::LossProbability(_) => Vec::new(),
             Difference::Rate(_) => on_tasks(|marks| marks.rate).collect(),
             Difference::Age(Carried { link, producer, consumer, .. }, change) => {
                 let young = link.streams(variant).filter_map(|stream| stream.max_age).min();
@@ -93,7 +96,7 @@ impl<'a> Waivers<'a> {
             Difference::Race(race) => {
                 written(variant, variant.data[race.data].race_tolerant).collect()
             }
-            Difference::MessageLoss(carried) => {
+            Difference::MessageLoss(carried) | Difference::Overflow(carried, _) => {
                 on_link(variant, carried.link, LOSS).chain(on_tasks(LOSS)).collect()
             }
             Difference::Loss(loss) => on_tasks(LOSS).chain(self.around_lost(loss)).collect(),

@@ -169,7 +169,7 @@ impl Wording<'_> {
         }
     }
 
-    fn strike(&self, timeline: &mut Timeline, fault: Fault) {
+    pub(super) fn strike(&self, timeline: &mut Timeline, fault: Fault) {
         let name = |id: HardwareId| {
             Some(&*self.variant.hardware[id].element.path).filter(|p| !p.is_empty())
         };
@@ -200,7 +200,13 @@ impl Wording<'_> {
     }
 }
 
-fn happens(timeline: &mut Timeline, lane: Lane, action: Action, subject: &str, decisive: bool) {
+pub(super) fn happens(
+    timeline: &mut Timeline,
+    lane: Lane,
+    action: Action,
+    subject: &str,
+    decisive: bool,
+) {
     let (lane, subject) = (timeline.lane(lane), subject.to_owned());
     timeline.events.push(TimelineEvent { lane, action, subject, time: None, decisive });
 }

@@ -66,6 +66,9 @@ impl Wording<'_> {
                     None => format!("{message} can be lost. The base has no such message to lose."),
                 }
             }
+            Difference::Overflow(carried, overflow) => self.overflow_statement(carried, overflow),
+            Difference::Latency(exceeded) => self.latency_statement(exceeded),
+            Difference::LossProbability(risk) => self.risk_statement(risk),
             Difference::Loss(loss) => self.loss_statement(loss, a),
             Difference::CommonCause(shared) => format!(
                 "The replicas `{a}` and `{b}` both stop if {} fails. In the base they share no \

@@ -7,6 +7,7 @@ mod input;
 mod locks;
 mod messages;
 mod order;
+mod quantities;
 mod structure;
 
 use std::cell::{OnceCell, RefCell, RefMut};
@@ -83,6 +84,9 @@ impl<'a> Wording<'a> {
             Difference::Overrun(overrun) => self.overrun(overrun),
             Difference::Age(carried, change) => self.age(carried, change),
             Difference::Race(race) => self.race(race),
+            Difference::Overflow(carried, overflow) => self.overflow(carried, overflow),
+            Difference::Latency(exceeded) => self.latency(exceeded),
+            Difference::LossProbability(risk) => self.risk(risk),
             Difference::MessageLoss(carried) => self.message_loss(carried),
             Difference::Loss(loss) => self.loss(loss),
             Difference::CommonCause(shared) => self.common_cause(shared),

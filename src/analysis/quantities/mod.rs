@@ -1,0 +1,64 @@
+//! Compares the numbers of two designs: how full queues get, how long flows take, and how likely
+//! tasks are to be lost. A design that states none of these costs nothing here.
+
+mod backlog;
+mod figures;
+mod flows;
+mod latency;
+mod queues;
+mod risks;
+mod series;
+
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
+pub use figures::*;
+pub use flows::{Exceeded, flows_of, latency_between};
+pub use queues::{Overflow, queues_of};
+pub use risks::{Overrisk, risks_of};
+
+use super::behaviour::sameness;
+use super::execution::Paces;
+use super::links::Links;
+use super::{Kind, Options, Pair};
+use crate::diagnostic::Diagnostic;
+
+/// Everything that differs, before tolerances. Neither design may deadlock.
+#[derive(Default)]
+pub struct Quantities {
+    pub overflows: Vec<Overflow>,
+    pub latencies: Vec<Exceeded>,
+    pub risks: Vec<Overrisk>,
+    pub figures: Figures,
+    pub compared: BTreeMap<Kind, usize>,
+    /// On a base that is over one of its own bounds.
+    pub warnings: Vec<Diagnostic>,
+    pub undecided: Vec<String>,
+    pub assumptions: Vec<String>,
+    pub not_analysed: Vec<String>,
+}
+
+struct Inquiry<'a> {
+    pair: &'a Pair<'a>,
+    paces: &'a [Paces; 2],
+    /// Whether the designs have the same executions.
+    is_same: bool,
+    options: &'a Options,
+}
+
+pub fn compare(pair: &Pair<'_>, links: &Links<'_>, options: &Options) -> Quantities {
+    let mut quantities = Quantities::default();
+    let shared = LazyCell::new(|| (Paces::of_pair(pair), sameness::holds(pair, options)));
+    let inquiry = || Inquiry { pair, paces: &shared.0, is_same: shared.1, options };
+    let designs = [pair.base, pair.variant];
+    if pair.variant.streams.iter().any(|stream| stream.queue.is_some()) {
+        queues::compare(&inquiry(), links, &mut quantities);
+    }
+    if designs.iter().any(|design| !design.flows.is_empty()) {
+        flows::compare(&inquiry(), &mut quantities);
+    }
+    if designs.into_iter().any(risks::are_stated) {
+        risks::compare(&inquiry(), &mut quantities);
+    }
+    quantities
+}
