@@ -55,7 +55,7 @@ pub fn deadlock(
     }
     let once = Unrolling { regime: Regime::Untimed, horizon: 1, unstated_as_zero: false };
     let untimed = unroll(design, paces, once);
-    if suspects(design, &untimed.graph).is_empty() {
+    if suspects(design, &untimed.graph, options).is_empty() {
         return Ok(None);
     }
     let setting = Setting::new(&[(design, paces)], 1).map_err(|_| Undecided)?;
@@ -91,8 +91,8 @@ fn search(
         let is_cut = |take: EventId| {
             graph.job_of(take).is_some_and(|job| cut_short[graph.runs[graph.jobs[job].run].body])
         };
-        let is_partial =
-            cut_short.raw.contains(&true) && suspects(design, &graph).into_iter().any(is_cut);
+        let is_partial = cut_short.raw.contains(&true)
+            && suspects(design, &graph, options).into_iter().any(is_cut);
         return if is_open || is_partial { Err(Undecided) } else { Ok(None) };
     };
     let witness = Witness::of(sample);

@@ -8,6 +8,7 @@
 mod bounds;
 mod demand;
 mod identity;
+mod nesting;
 mod openness;
 mod order;
 mod paths;
@@ -20,6 +21,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use identity::are_identical;
+pub use nesting::covers_all_cycles;
 pub use order::Auditor;
 
 use super::{Comparison, Options};
@@ -38,6 +40,8 @@ pub enum Claim {
     /// A design guarantees no order but those that are known.
     CompleteOrder,
     NoDeadlock,
+    /// No circular wait for locks lies outside the takes that were searched.
+    LockOrder,
     SameDesign,
     /// All faults of one level together leave a task running.
     NeverLost,
@@ -65,6 +69,7 @@ impl Claim {
             Self::TimeBound => ("time-bound", "time bounds"),
             Self::CompleteOrder => ("complete-order", "orders known in full"),
             Self::NoDeadlock => ("no-deadlock", "absences of a circular wait"),
+            Self::LockOrder => ("lock-order", "orders of locks"),
             Self::SameDesign => ("same-design", "identities of the designs"),
             Self::NeverLost => ("never-lost", "tasks that faults cannot stop"),
             Self::NoNewLoss => ("no-new-loss", "tasks with no new partial failure"),

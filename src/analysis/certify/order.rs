@@ -52,7 +52,7 @@ impl Auditor {
     /// that has become possible stays so.
     pub fn check_progress(&self, graph: &JobGraph, order: impl Iterator<Item = EventId>) {
         // A late execution may stop short, and the same waits are checked where it is on time.
-        if graph.regime == Regime::Late {
+        if graph.may_stop {
             return;
         }
         let mut done = index_vec![false; graph.events.len()];

@@ -125,6 +125,28 @@ fn an_order_that_breaks_a_wait_does_not_show_progress() {
 }
 
 #[test]
+fn a_take_on_a_cycle_of_locks_must_be_a_suspect() {
+    let model = "
+    package Model public
+      data Fork properties Concurrency_Control_Protocol => Semaphore; end Fork;
+      thread Diner features left: requires data access Fork; right: requires data access Fork; end Diner;
+      process Top end Top;
+      process implementation Top.impl
+        subcomponents a: thread Diner; b: thread Diner; x: data Fork; y: data Fork;
+        connections
+          ax: data access x <-> a.left; ay: data access y <-> a.right;
+          bx: data access x <-> b.left; by: data access y <-> b.right;
+      end Top.impl;
+    end Model;";
+    let design = design(model, "Top.impl");
+    let how = Unrolling { regime: Regime::Untimed, horizon: 1, unstated_as_zero: false };
+    let graph = unroll(&design, &Paces::of_design(&design), how).graph;
+    let suspects = suspects(&design, &graph, &Options::default());
+    assert!(covers_all_cycles(&design, &graph, &suspects));
+    assert!(!covers_all_cycles(&design, &graph, &suspects[1..]));
+}
+
+#[test]
 fn designs_that_differ_in_one_value_are_not_identical() {
     let base = design(MODEL, "Top.rates");
     let mut variant = base.clone();

@@ -26,6 +26,7 @@ use super::prover::{Proof, Prover};
 use super::sample::{Goal, Sample};
 use super::simulate::simulate;
 use super::steer::Steering;
+use crate::analysis::certify::Auditor;
 use crate::analysis::{Engine, Options};
 use crate::design::{Design, TaskId};
 
@@ -57,15 +58,21 @@ pub struct Circles {
 /// taken to outlast its frame only if it waits for ever.
 pub fn circles(design: &Design, graph: &JobGraph, options: &Options) -> Circles {
     let mut circles = Circles::default();
-    let suspects = suspects(design, graph);
+    let suspects = suspects(design, graph, options);
     // A cycle among the rules is a wait for messages, which is found without any search.
     let Ok(rules) = precedence::in_time_order(graph, graph.before.clone()) else { return circles };
-    let bounds = Bounds::stated(graph, &rules);
+    let audit = |bounds: &mut Bounds| {
+        options.certifier.as_ref().map(|certifier| Auditor::new(certifier, graph, &rules, bounds))
+    };
+    let mut bounds = Bounds::stated(graph, &rules);
+    audit(&mut bounds);
     // What priorities and execution times imply holds up to the first deadlock, and no further.
     let until_stuck = (options.engine == Engine::Auto).then(|| {
         let mut tight = bounds.clone();
         tight.tighten(graph, &rules);
-        precedence::derive(graph, &tight).ok()
+        let auditor = audit(&mut tight);
+        let order = precedence::derive(graph, &tight).ok();
+        order.inspect(|order| auditor.iter().for_each(|it| it.check_order(graph, order)))
     });
     let causes = until_stuck.flatten().map(|order| order.successors.reversed());
     let mut states = States::new(design, graph, causes.as_ref().unwrap_or(&graph.after), &suspects);

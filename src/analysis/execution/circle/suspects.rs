@@ -6,11 +6,21 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::fate::all_under_one_ceiling;
 use super::{lock_of, return_of, run_of, takes_of};
+use crate::analysis::Options;
+use crate::analysis::certify::{Claim, covers_all_cycles};
 use crate::analysis::execution::graph::*;
 use crate::design::Design;
 
 /// Every circular wait has only these among the takes that it waits at.
-pub fn suspects(design: &Design, graph: &JobGraph) -> Vec<EventId> {
+pub fn suspects(design: &Design, graph: &JobGraph, options: &Options) -> Vec<EventId> {
+    let suspects = on_cycles(design, graph);
+    if let Some(certifier) = &options.certifier {
+        certifier.record(Claim::LockOrder, [covers_all_cycles(design, graph, &suspects)]);
+    }
+    suspects
+}
+
+fn on_cycles(design: &Design, graph: &JobGraph) -> Vec<EventId> {
     // A lock leads to each take of it, and a take to all that its holder can want meanwhile.
     let mut order = DiGraph::<(), ()>::new();
     graph.locks.iter().for_each(|_| _ = order.add_node(()));
