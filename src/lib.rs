@@ -31,6 +31,7 @@ pub mod design;
 pub mod diagnostic;
 mod ids;
 pub mod instance;
+pub mod lsp;
 pub mod names;
 pub mod project;
 pub mod repair;

@@ -27,9 +27,12 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Check {
     #[command(flatten)]
-    comparing: Comparing,
+    pub comparing: Comparing,
     #[command(flatten)]
     certifying: Certifying,
+    /// Check again whenever a model file changes, until interrupted
+    #[arg(long)]
+    pub watch: bool,
     /// The form of the report
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,

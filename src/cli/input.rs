@@ -125,6 +125,13 @@ impl Comparing {
         loaded
     }
 
+    /// The paths on disk that the result depends on.
+    pub fn watched(&self) -> Vec<PathBuf> {
+        let here = self.paths.paths.is_empty().then(|| PathBuf::from("."));
+        let of_base = self.base_paths.iter().filter(|_| self.base_rev.is_none());
+        self.paths.paths.iter().chain(&here).chain(of_base).cloned().collect()
+    }
+
     pub fn roots(&self) -> Roots {
         Roots { base: self.base.clone(), variants: self.variants.clone() }
     }

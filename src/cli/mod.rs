@@ -11,8 +11,10 @@ mod guarantees;
 mod input;
 mod instance;
 mod lint;
+mod lsp;
 mod manual;
 mod output;
+mod watch;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -56,6 +58,7 @@ enum Command {
     Guarantees(guarantees::Guarantees),
     Explain(explain::Explain),
     Export(export::Export),
+    Lsp(lsp::Lsp),
 }
 
 /// How a run ends. The later of two outcomes wins.
@@ -83,6 +86,7 @@ impl From<Status> for ExitCode {
 /// The process is expected to end afterwards, so large structures are not freed.
 pub fn run(arguments: Vec<OsString>) -> Status {
     let outcome = match Cli::try_parse_from(&arguments).map(|cli| cli.command) {
+        Ok(Command::Check(it)) if it.watch => watch::run(it.comparing.watched(), &arguments),
         Ok(Command::Check(it)) => it.run(),
         Ok(Command::Fix(it)) => it.run(),
         Ok(Command::Audit(it)) => it.run(),
@@ -91,6 +95,7 @@ pub fn run(arguments: Vec<OsString>) -> Status {
         Ok(Command::Guarantees(it)) => it.run(),
         Ok(Command::Explain(it)) => it.run(),
         Ok(Command::Export(it)) => it.run(),
+        Ok(Command::Lsp(it)) => it.run(),
         Err(error) => usage(&error, &arguments),
     };
     outcome.unwrap_or_else(|error| {

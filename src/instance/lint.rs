@@ -54,6 +54,17 @@ pub fn lint(names: &Namespace<'_>) -> Lint {
         }
         Builder::new(names, &vocabulary, &mut report).lint_set(id);
     }
+    for id in names.classifiers() {
+        let declaration = names.declaration(id);
+        for reference in [&declaration.extends, &declaration.inverse_of].into_iter().flatten() {
+            if let Ok(found) = names.resolve(names.scope(id), reference) {
+                report.refer(reference.span, names.name(found).span);
+            }
+        }
+        if let Some(Ok(found)) = declaration.implementation.as_ref().map(|_| names.type_of(id)) {
+            report.refer(declaration.type_name.span, names.name(found).span);
+        }
+    }
     // The largest instances come first, so that few classifiers need one of their own.
     let contained = names.contained();
     let is_part = |id| (names.declaration(id).implementation.is_none(), contained[id.index()]);

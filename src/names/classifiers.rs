@@ -57,7 +57,7 @@ impl<'a> Namespace<'a> {
         self.search(scope, Wanted { implementation: None, ..Wanted::new(reference) }, MAX_ALIASES)
     }
 
-    pub(super) fn type_of(
+    pub(crate) fn type_of(
         &self,
         implementation: ClassifierId,
     ) -> Result<ClassifierId, Problem<'_>> {

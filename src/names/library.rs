@@ -10,7 +10,7 @@ pub const CHAOTIC: &str = include_str!("../../property-sets/Chaotic.aadl");
 #[derive(Debug)]
 pub struct Library {
     /// The predeclared sets, `Chaotic`, and parts of other libraries.
-    pub(super) files: [ast::File; 3],
+    pub(crate) files: [ast::File; 3],
 }
 
 const FILES: [(&str, &str); 3] = [

@@ -8,6 +8,7 @@ pub mod disk;
 pub mod git;
 mod relevance;
 mod roots;
+pub mod watch;
 
 use std::path::{Component, Path};
 use std::sync::Arc;
@@ -24,17 +25,17 @@ use crate::names::{Library, Namespace};
 use crate::source::{FileId, SourceFile, Sources};
 use crate::syntax::{self, ast};
 
-/// Parsed files, with a second set if the base has a namespace of its own.
-#[derive(Debug)]
+/// Parsed files, with a second set if the base has a namespace of its own. A clone shares them.
+#[derive(Clone, Debug)]
 pub struct Project {
     sources: Sources,
-    library: Library,
+    library: Arc<Library>,
     files: Files,
     base_files: Option<Files>,
 }
 
 /// The files of one namespace.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Files {
     trees: Vec<Arc<ast::File>>,
     /// What the parser said about each tree.
@@ -45,7 +46,7 @@ impl Project {
     /// Parses the files, which form one namespace.
     pub fn new(files: Vec<SourceFile>) -> Self {
         let mut sources = Sources::default();
-        let library = Library::load(&mut sources);
+        let library = Arc::new(Library::load(&mut sources));
         let files = Files::parse(&mut sources, files);
         Self { sources, library, files, base_files: None }
     }
@@ -86,6 +87,11 @@ impl Project {
     /// The texts that spans refer to, the built-in ones included.
     pub fn sources(&self) -> &Sources {
         &self.sources
+    }
+
+    /// The built-in files, then those of the variants.
+    pub fn trees(&self) -> impl Iterator<Item = &ast::File> {
+        self.library.files.iter().chain(self.files.trees.iter().map(Arc::as_ref))
     }
 
     /// The namespace of the variants.

@@ -11,7 +11,7 @@ mod listing;
 mod outline;
 pub mod sarif;
 pub mod text;
-mod words;
+pub(crate) mod words;
 
 pub use words::harmless;
 

@@ -91,6 +91,11 @@ impl Kind {
         self < Kind::Integer
     }
 
+    /// Every keyword of either dialect, in lower case.
+    pub fn keywords() -> impl Iterator<Item = String> {
+        KEYWORDS.iter().map(|(_, keyword)| keyword.spelling())
+    }
+
     /// Whether it can stand for a name. [`Kind::Name`] can be nothing else.
     pub fn can_name(self) -> bool {
         self < FIRST_RESERVED

@@ -9,6 +9,7 @@ mod faults;
 mod guarantees;
 mod instance;
 mod laws;
+mod lsp;
 mod reference;
 mod repair;
 mod samples;

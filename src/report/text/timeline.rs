@@ -18,7 +18,7 @@ const GAP: usize = 2;
 type Piece = (usize, Style, String);
 
 impl Page {
-    pub(super) fn timeline(&mut self, indent: usize, timeline: &Timeline) {
+    pub(crate) fn timeline(&mut self, indent: usize, timeline: &Timeline) {
         let chart = Chart::new(timeline, self.limit(USUAL_EVENTS).min(MAX_EVENTS));
         let times = chart.times();
         let time_width = times.iter().map(|time| columns(time)).max().unwrap_or(0);
