@@ -65,7 +65,8 @@ fn start(folder: &Path, settings: Value) -> Editor {
 fn rosace(aadlib: &Path) -> std::io::Result<Typing> {
     let mut editor = start(aadlib, json!({"paths": ["examples/rosace", "src"]}));
     let file = "examples/rosace/rosace-posix.aadl";
-    let mut text = fs::read_to_string(aadlib.join(file))?;
+    let mut text =
+        fs::read_to_string(aadlib.join(file))?.replacen("public", "public with Chaotic;", 1);
     let variant = "system implementation ROSACE_POSIX.Next extends ROSACE_POSIX.Monocore\n\
                    properties Chaotic::Base => classifier (ROSACE_POSIX.Monocore);\n\
                    end ROSACE_POSIX.Next;\n";

@@ -5,7 +5,7 @@ use clap::Args;
 use super::output::Output;
 use super::{Outcome, Status};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::{analysis, design, instance, names, project, repair, syntax};
+use crate::{analysis, design, instance, lsp, names, project, repair, syntax};
 
 /// Every code, under the stage that reports it.
 pub const CODES: &[(&str, &[&Code])] = &[
@@ -16,6 +16,7 @@ pub const CODES: &[(&str, &[&Code])] = &[
     ("Syntax", syntax::codes::ALL),
     ("Files and arguments", project::codes::ALL),
     ("Repair", repair::codes::ALL),
+    ("Editors", lsp::codes::ALL),
 ];
 
 /// Explain a kind of finding or a diagnostic, with an example and remedies

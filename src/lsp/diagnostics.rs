@@ -10,6 +10,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::NAME;
+use super::codes::{UNDECIDED, UNNEEDED};
 use super::snapshot::Snapshot;
 use crate::analysis::codes::UNUSED_TOLERANCE;
 use crate::analysis::{Comparison, Finding};
@@ -93,12 +94,13 @@ fn collect(snapshot: &Snapshot) -> (BTreeMap<FileId, Vec<lsp::Diagnostic>>, Vec<
         let severity = match diagnostic.severity {
             Severity::Error => DiagnosticSeverity::Error,
             Severity::Warning => DiagnosticSeverity::Warning,
+            Severity::Note if diagnostic.code == UNNEEDED => DiagnosticSeverity::Hint,
             Severity::Note => DiagnosticSeverity::Information,
         };
         let (code, related) = (diagnostic.code.name, &diagnostic.related);
         let mut shown = convert(snapshot, span, severity, code, wording(diagnostic), related);
         let is_unneeded = (diagnostic.code == UNUSED_TOLERANCE && !waivers.contains(&span))
-            || snapshot.unneeded().binary_search(diagnostic).is_ok();
+            || diagnostic.code == UNNEEDED;
         if is_unneeded && snapshot.client.can.unnecessary_tag {
             shown.tags = Some(vec![DiagnosticTag::Unnecessary]);
         }
@@ -112,7 +114,7 @@ fn collect(snapshot: &Snapshot) -> (BTreeMap<FileId, Vec<lsp::Diagnostic>>, Vec<
         if !comparison.undecided.is_empty() {
             let message = format!("{}\n{}", comparison.undecided.join("\n"), pair(comparison));
             let (span, severity) = (heading(designs), DiagnosticSeverity::Warning);
-            let shown = convert(snapshot, span, severity, "undecided", message, &[]);
+            let shown = convert(snapshot, span, severity, UNDECIDED.name, message, &[]);
             by_file.entry(span.file).or_default().push(shown);
         }
     }
@@ -196,9 +198,4 @@ fn convert(
         related_information: Some(information).filter(|it| !it.is_empty()),
         data: None,
     }
-}
-
-/// A note for each annotation that no comparison needs, in order.
-pub fn unneeded(_snapshot: &Snapshot) -> Vec<Diagnostic> {
-    Vec::new()
 }

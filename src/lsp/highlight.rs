@@ -90,13 +90,13 @@ fn classify(token: Token, next: Option<&Token>, names: &[(Span, Role)]) -> Optio
         _ if next.is_some_and(|next| next.kind == TokenKind::DoubleColon) => Some("namespace"),
         kind => {
             let before = &names[..names.partition_point(|(span, _)| span.start <= token.start)];
-            let name = before.iter().rev().take(2).find(|(span, _)| token.end <= span.end);
+            let name = before.last().filter(|(span, _)| token.end <= span.end);
             name.map(|&(_, role)| type_of(role)).or((kind != TokenKind::Name).then_some("keyword"))
         }
     }
 }
 
-/// The names that a file declares or uses, in order. Only `T` in a heading `T.impl` is in two.
+/// The names that a file declares or uses, in order. The heading `T.impl` follows the `T` in it.
 fn names(snapshot: &Snapshot, file: FileId) -> Vec<(Span, Role)> {
     let uses = snapshot.lint().references.iter().filter(|it| it.0.file == file).collect_vec();
     let files = uses.iter().map(|it| it.1.file).chain([file]).unique();

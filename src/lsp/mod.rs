@@ -5,6 +5,7 @@
 
 mod actions;
 mod client;
+pub mod codes;
 mod completion;
 mod diagnostics;
 mod highlight;
@@ -18,6 +19,7 @@ mod settings;
 mod snapshot;
 mod stages;
 mod symbols;
+mod unneeded;
 mod uri;
 mod workspace;
 

@@ -73,7 +73,7 @@ impl Snapshot {
     pub fn check(&self) {
         let check = || {
             let mut all = self.project.check(&Roots::default(), &self.options);
-            for pair in &self.pairs {
+            for pair in self.pairs.iter().take_while(|_| !self.options.must_stop()) {
                 let one =
                     self.project.check(&Roots::pair(&pair.base, &pair.variant), &self.options);
                 all.diagnostics.extend(one.diagnostics);
@@ -103,7 +103,7 @@ impl Snapshot {
     /// Finds the annotations that the comparisons can do without. It waits for the check.
     pub fn audit(&self) {
         self.check();
-        let audit = || super::diagnostics::unneeded(self);
+        let audit = || super::unneeded::find(self);
         self.unneeded.get_or_init(|| self.attempt("auditing the annotations", audit));
     }
 

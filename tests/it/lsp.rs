@@ -20,7 +20,7 @@ use crate::cli::{list, repository, text};
 const PROGRAM: &str = env!("CARGO_BIN_EXE_aadl-equiv");
 const FILE: &str = "plant.aadl";
 
-/// `Top.split` moves `act` to another computer, where it can read an old value.
+/// `Top.split` moves `act` to another computer, where it can start before `sense` ends.
 const PLANT: &str = "\
 package Plant
 public

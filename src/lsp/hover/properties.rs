@@ -57,7 +57,7 @@ pub fn of_element(
             let value = spelt(instance, property, &found.value);
             let line =
                 || format!("`{property} => {value}`, {}", origin(snapshot, instance, &found));
-            (found.origin != Origin::Default).then(line)
+            is_telling(element, property, found.origin).then(line)
         });
         let others = match declared.count() {
             0 => String::new(),
@@ -65,6 +65,18 @@ pub fn of_element(
         };
         let subject = format!(", {}{others} has", self::name(instance, element));
         note.list(&title(design, &subject), lines);
+    }
+}
+
+/// Defaults say nothing about the model, and most of what is inherited is meant for components.
+fn is_telling(element: Element, property: Property, origin: Origin) -> bool {
+    match (origin, element) {
+        (Origin::Default, _) => false,
+        (Origin::Inherited, Element::Component(_)) => true,
+        (Origin::Inherited, Element::Link(_)) => {
+            matches!(property, Property::ActualConnectionBinding | Property::Optional)
+        }
+        _ => origin.is_written(),
     }
 }
 

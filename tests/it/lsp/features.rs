@@ -123,7 +123,7 @@ fn names_are_coloured_by_what_they_refer_to() {
     }
     for expected in [
         "100 Hz.:comment thread:keyword Sensor:type",
-        "App:type impl:class",
+        "App:class impl:class",
         "\"é:string 😀\":string Priority:property act:variable",
         "feed:method port:keyword sense:variable level:parameter",
         "Chaotic:namespace Base:property classifier:keyword Top:class single:class",

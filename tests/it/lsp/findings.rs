@@ -33,7 +33,10 @@ fn a_finding_stands_in_the_variant_and_points_into_the_base() {
 
 #[test]
 fn a_tolerance_says_all_that_it_waives() {
-    let (mut editor, _folder) = editing(PLANT, modern());
+    let model = PLANT
+        .replace("end Top.single", "Timing => Immediate applies to app.feed; end Top.single")
+        .replace("end Top.split", "Timing => Sampled applies to app.feed; end Top.split");
+    let (mut editor, _folder) = editing(&model, modern());
     let fixes = editor.fixes(&editor.diagnostics(FILE)[0].clone());
     let title = "Tolerate in Top.split: ReorderTolerant on app.feed, \
                  which waives stale (sense, act), reorder (sense, act)";
@@ -55,7 +58,7 @@ fn a_design_can_declare_its_base() {
         ["Declare Plant::Top.single as the base of this design"]
     );
     editor.apply(&fixes[0]["edit"]);
-    assert_eq!(editor.codes(FILE), ["stale", "reorder"]);
+    assert_eq!(editor.codes(FILE), ["reorder"]);
 }
 
 #[test]
@@ -69,7 +72,7 @@ fn settings_add_pairs_and_a_wrong_root_is_reported() {
         text(&editor.last_heard("window/showMessage").unwrap()["message"]).contains("`Top.spilt`")
     );
     editor.settle(FILE);
-    assert_eq!(editor.codes(FILE), ["stale", "reorder"]);
+    assert_eq!(editor.codes(FILE), ["reorder"]);
 }
 
 #[test]
@@ -98,7 +101,7 @@ fn a_half_typed_line_is_one_error_and_no_verdict() {
 fn the_lens_opens_the_report_of_the_unsaved_text() {
     let (mut editor, _folder) = editing(PLANT, modern());
     let command = editor.settle(FILE)[0]["command"].clone();
-    assert_eq!(command["title"], "different against Plant::Top.single: 1 stale, 1 reorder");
+    assert_eq!(command["title"], "different against Plant::Top.single: 1 reorder");
     let uri = editor.request("workspace/executeCommand", command).unwrap();
     assert_eq!(
         editor.last_heard("window/showDocument"),

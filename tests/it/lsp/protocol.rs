@@ -44,7 +44,7 @@ fn bad_messages_do_not_stop_the_server() {
     params["position"] = json!({"line": 9999, "character": 9999});
     assert_eq!(editor.request("textDocument/definition", params).unwrap(), Value::Null);
     assert_eq!(editor.settle("unknown.aadl"), Value::Null);
-    assert_eq!(editor.codes(FILE), ["stale", "reorder"]);
+    assert_eq!(editor.codes(FILE), ["reorder"]);
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn every_request_is_answered_once_whatever_overtakes_it() {
     }
     editor.settle(FILE);
     assert!(editor.responses.is_empty());
-    assert_eq!(editor.codes(FILE), ["stale", "reorder"]);
+    assert_eq!(editor.codes(FILE), ["reorder"]);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_client_gets_nothing_that_it_did_not_announce() {
         [&offered["codeActionProvider"], &offered["semanticTokensProvider"]],
         [&json!(false), &Value::Null]
     );
-    assert_eq!(editor.codes(FILE), ["unused-tolerance", "stale", "reorder"]);
+    assert_eq!(editor.codes(FILE), ["unused-tolerance", "reorder"]);
     let published = editor.published[&editor.uri(FILE)].to_string();
     assert!(
         ["relatedInformation", "\"tags\"", "\"version\""].iter().all(|it| !published.contains(it))
@@ -137,7 +137,7 @@ fn a_buffer_hides_its_file_under_any_name_until_it_is_closed() {
     let params = json!({"textDocument": {"uri": editor.uri("link/plant.aadl")}});
     editor.notify("textDocument/didClose", params);
     editor.settle(FILE);
-    assert_eq!(editor.codes(FILE), ["stale", "reorder"]);
+    assert_eq!(editor.codes(FILE), ["reorder"]);
 }
 
 #[test]
@@ -149,5 +149,5 @@ fn the_paths_setting_keeps_an_old_copy_out() {
     let editor = Editor::spawn(PROGRAM.as_ref(), folder.path());
     let mut editor = editor.initialize(json!({}), json!({"paths": [FILE]}));
     editor.settle(FILE);
-    assert_eq!((editor.codes(FILE), editor.published.len()), (vec!["stale", "reorder"], 1));
+    assert_eq!((editor.codes(FILE), editor.published.len()), (vec!["reorder"], 1));
 }

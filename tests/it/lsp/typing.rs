@@ -84,11 +84,12 @@ fn diagnostics_equal_those_of_a_fresh_check() {
             let undos: Vec<_> =
                 (0..random.usize(1..4)).map(|_| edit(&mut editor, random)).collect();
             editor.settle(FILE);
-            // Only `audit` knows of unneeded claims.
-            let shown = editor.diagnostics(FILE).iter().filter(|it| it["code"] != "unneeded-claim");
+            // Only `audit` knows of these.
+            let shown =
+                editor.diagnostics(FILE).iter().filter(|it| it["code"] != "unneeded-annotation");
             let shown = shown.map(|it| line(&it["code"], &it["message"], &it["range"]["start"]));
             assert_eq!(shown.collect::<BTreeSet<_>>(), from_scratch(&editor), "{}", editor.text());
-            with_findings += usize::from(editor.codes(FILE).contains(&"stale"));
+            with_findings += usize::from(editor.codes(FILE).contains(&"reorder"));
             for (bytes, old) in undos.into_iter().rev() {
                 editor.splice(FILE, bytes, &old);
             }
