@@ -15,6 +15,8 @@ use crate::diagnostic::{Code, Label};
 pub struct Comparison {
     pub base: String,
     pub variant: String,
+    /// Whether the designs have changed places, to be compared both ways.
+    pub is_reversed: bool,
     /// Findings about data that flows come before those about order alone.
     pub findings: Vec<Finding>,
     pub waived: Vec<Waived>,

@@ -33,6 +33,9 @@ pub struct Check {
     /// Check again whenever a model file changes, until interrupted
     #[arg(long)]
     pub watch: bool,
+    /// Also compare each base with its variant, so that neither may guarantee more
+    #[arg(long)]
+    both_ways: bool,
     /// The form of the report
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
@@ -61,6 +64,9 @@ impl Check {
         let (mut loaded, mut checked) = with_spinner("comparing", || {
             let loaded = self.comparing.load();
             let checked = match loaded.is_complete() {
+                true if self.both_ways => {
+                    loaded.project.check_both_ways(&self.comparing.roots(), &options)
+                }
                 true => loaded.project.check(&self.comparing.roots(), &options),
                 false => Checked::default(),
             };

@@ -21,7 +21,8 @@ Examples:
 /// Show what one design guarantees, and why
 ///
 /// Lists its tasks and streams, the orders from which all others follow, the age of each input,
-/// what faults can stop, each job's window and each thread's worst response time.
+/// what faults can stop, each job's window, each thread's worst response time, and the numbers
+/// of its flows, queues and losses.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Guarantees {
@@ -33,7 +34,7 @@ pub struct Guarantees {
     /// Only these modes, as `cruise` or `app in cruise`; may be repeated
     #[arg(long = "mode", value_name = "MODE")]
     modes: Vec<String>,
-    /// Explain why A cannot be lost, or why A precedes B and how old its values are there
+    /// Explain why A cannot be lost, or why A precedes B, and how old and late its values are there
     ///
     /// A task is named by its path or the end of it. `A#2` is its second job.
     #[arg(long, value_name = "A[,B]")]

@@ -37,6 +37,19 @@ type Root = (usize, ClassifierId);
 impl Project {
     /// Compares each variant with its base. An error stops only the pairs that it concerns.
     pub fn check(&self, roots: &Roots, options: &Options) -> Checked {
+        self.check_with(roots, |it| vec![compare(it, options)])
+    }
+
+    /// Also compares each base with its variant, so that neither may guarantee more.
+    pub fn check_both_ways(&self, roots: &Roots, options: &Options) -> Checked {
+        self.check_with(roots, |it| compare_both_ways(it, options))
+    }
+
+    fn check_with(
+        &self,
+        roots: &Roots,
+        compare: impl Fn(&Compared) -> Vec<Outcome> + Sync,
+    ) -> Checked {
         let files = std::iter::once(&self.files).chain(&self.base_files).collect_vec();
         let names = files.iter().map(|it| Namespace::new(&self.library, &it.trees)).collect_vec();
         let Selection { pairs, errors: mut diagnostics, not_found, declared } =
@@ -67,13 +80,13 @@ impl Project {
                 variant: built[&pair[1]].clone(),
             })
             .collect_vec();
-        let compare =
-            |it: &Compared| analysis::compare(&it.base.instance, &it.variant.instance, options);
-        let (outcomes, ()) =
-            rayon::join(|| designs.par_iter().map(compare).collect::<Vec<_>>(), || drop(names));
+        let (outcomes, ()) = rayon::join(
+            || designs.par_iter().flat_map_iter(&compare).collect::<Vec<_>>(),
+            || drop(names),
+        );
 
         let mut checked = Checked::default();
-        for (compared, (comparison, said)) in designs.into_iter().zip(outcomes) {
+        for (compared, comparison, said) in outcomes {
             diagnostics.extend(said);
             if let Some(comparison) = comparison {
                 checked.comparisons.push(comparison);
@@ -82,6 +95,30 @@ impl Project {
         }
         Checked { diagnostics: by_severity(diagnostics), ..checked }
     }
+}
+
+type Outcome = (Compared, Option<Comparison>, Vec<Diagnostic>);
+
+fn compare(designs: &Compared, options: &Options) -> Outcome {
+    let (comparison, said) =
+        analysis::compare(&designs.base.instance, &designs.variant.instance, options);
+    (designs.clone(), comparison, said)
+}
+
+fn compare_both_ways(designs: &Compared, options: &Options) -> Vec<Outcome> {
+    let swapped = Compared { base: designs.variant.clone(), variant: designs.base.clone() };
+    let (mut forth, mut back) =
+        rayon::join(|| compare(designs, options), || compare(&swapped, options));
+    // A variant that cannot serve as a base, say because it deadlocks, has a finding that says why.
+    if forth.1.as_ref().is_none_or(|it| back.1.is_none() && !it.findings.is_empty()) {
+        return vec![forth];
+    }
+    forth.2.retain(|it| {
+        it.code != analysis::codes::UNUSED_TOLERANCE || back.2.binary_search(it).is_ok()
+    });
+    back.2.retain(Diagnostic::is_error);
+    back.1.iter_mut().for_each(|it| it.is_reversed = true);
+    vec![forth, back]
 }
 
 fn is_sound(root: &Instantiation, files: &Files) -> bool {

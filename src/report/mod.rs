@@ -4,6 +4,7 @@ mod chart;
 mod diff;
 pub mod dot;
 mod excerpt;
+mod figures;
 mod group;
 pub mod html;
 pub mod json;
@@ -27,4 +28,10 @@ pub struct Report<'a> {
     pub diagnostics: &'a [Diagnostic],
     /// The revision or the paths that the bases were read from, if they have files of their own.
     pub base_origin: Option<&'a str>,
+}
+
+impl<'a> Report<'a> {
+    fn origin_of_base(self, comparison: &Comparison) -> Option<&'a str> {
+        self.base_origin.filter(|_| !comparison.is_reversed)
+    }
 }

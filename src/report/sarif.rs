@@ -138,6 +138,7 @@ fn summary(comparison: &Comparison) -> Value {
         "verdict": words::verdict(comparison.verdict()),
         "compared": words::compared(comparison),
         "certified": words::certified(comparison),
+        "figures": super::json::Figures::new(&comparison.figures),
         "waived": waived.collect_vec(),
         "claims": comparison.claims.iter().map(words::annotation).collect_vec(),
         "assumptions": comparison.assumptions,

@@ -12,5 +12,6 @@ mod laws;
 mod lsp;
 mod reference;
 mod repair;
+mod resources;
 mod samples;
 mod syntax;

@@ -27,7 +27,7 @@ fn each_variant_has_its_findings() {
 
 #[test]
 fn the_samples_have_nothing_to_lint() {
-    assert_eq!(run(repository(), "lint aadl-samples").out, "No errors in 3 files.\n");
+    assert_eq!(run(repository(), "lint aadl-samples").out, "No errors in 5 files.\n");
 }
 
 #[test]
@@ -49,4 +49,14 @@ fn one_wheel_can_miss_its_release() {
 #[test]
 fn a_second_core_makes_the_estimate_stale() {
     insta::assert_snapshot!(report("Drone.two_cores"));
+}
+
+#[test]
+fn each_philosopher_can_hold_one_fork() {
+    insta::assert_snapshot!(report("Table.hungry"));
+}
+
+#[test]
+fn a_slow_stage_delays_the_pipeline_and_overflows_its_queue() {
+    insta::assert_snapshot!(report("Line.batched"));
 }

@@ -10,6 +10,7 @@ use super::behaviour::{self, BadBase};
 pub use super::behaviour::{Freshness, Input, Order, Promises, Response, Survey, Window};
 pub use super::faults::Level;
 use super::modes::{Combination, Combinations};
+use super::quantities::{self, Figures};
 use super::wording::{Wording, enumerate};
 use super::{Options, Pair, faults};
 use crate::design::{Design, Lowering, TaskId};
@@ -38,6 +39,8 @@ pub struct Guaranteed {
     /// The first level of faults that can stop each task. Empty if that is not known.
     pub losses: IndexVec<TaskId, Option<Level>>,
     pub answers: Vec<Answer>,
+    /// The design stands as the variant.
+    pub figures: Figures,
 }
 
 /// What is wanted of a design.
@@ -119,7 +122,14 @@ pub fn of_design(
     let modes = String::new();
     if let Some(question) = why {
         let (answers, survey) = (question.answer(&design, options)?, Survey::default());
-        return Ok(Guaranteed { modes, design, survey, losses: IndexVec::new(), answers });
+        return Ok(Guaranteed {
+            modes,
+            design,
+            survey,
+            losses: IndexVec::new(),
+            answers,
+            figures: Figures::default(),
+        });
     }
     let (survey, losses) =
         rayon::join(|| behaviour::survey(&design, options), || faults::exposure(&design));
@@ -128,7 +138,8 @@ pub fn of_design(
         survey.undecided.push(format!("The loss of tasks, since {reason}."));
         IndexVec::new()
     });
-    Ok(Guaranteed { modes, design, survey, losses, answers: Vec::new() })
+    let figures = quantities::of_design(&design, options);
+    Ok(Guaranteed { modes, design, survey, losses, answers: Vec::new(), figures })
 }
 
 /// A design that could not serve as a base guarantees nothing.

@@ -3,12 +3,13 @@
 use std::str::FromStr;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::refusal;
 use crate::analysis::behaviour::{self, Reasons};
 use crate::analysis::faults::{self, Level};
 use crate::analysis::wording::enumerate;
-use crate::analysis::{Options, codes};
+use crate::analysis::{Options, codes, quantities};
 use crate::design::{Design, TaskId};
 use crate::diagnostic::{Diagnostic, Label};
 
@@ -71,7 +72,8 @@ impl Question {
             reasons: labels,
             is_minimal,
         };
-        Ok(answers.into_iter().map(answer).collect())
+        let time = time_between(design, (first, jobs[1].0), options);
+        Ok(answers.into_iter().map(answer).chain(time).collect())
     }
 }
 
@@ -104,6 +106,22 @@ impl Subject {
         let error = Diagnostic::error(codes::UNKNOWN_SUBJECT, None, message);
         Err(error.with_help(format!("Name one by its path. There are {names}.")).into())
     }
+}
+
+/// Absent if no stream leads from one to the other, or nothing bounds the time.
+fn time_between(design: &Design, tasks: (TaskId, TaskId), options: &Options) -> Option<Answer> {
+    let latency = quantities::latency_between(design, tasks, options)?;
+    let [first, last] = [tasks.0, tasks.1].map(|task| &design.tasks[task].element.path);
+    let claim = format!(
+        "From the release of `{first}` until `{last}` has ended with its value, {} to {} pass.",
+        latency.least, latency.greatest?
+    );
+    let spans: FxHashMap<_, _> =
+        design.tasks.iter().map(|task| (&task.element.path, task.element.span)).collect();
+    let steps = latency.steps.iter();
+    let reasons =
+        steps.map(|(task, time)| Label::new(spans[task], format!("`{task}` adds up to {time}")));
+    Some(Answer { claim, holds: Some(true), reasons: reasons.collect(), is_minimal: true })
 }
 
 fn survival(design: &Design, task: TaskId) -> Answer {

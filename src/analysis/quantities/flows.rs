@@ -30,7 +30,7 @@ pub struct Exceeded {
 }
 
 /// The latency of each flow of one design.
-pub fn flows_of(design: &Design, paces: &Paces, options: &Options) -> Vec<(String, Latency)> {
+pub fn of_design(design: &Design, paces: &Paces, options: &Options) -> Vec<(String, Latency)> {
     let courses = design.flows.iter().map(|flow| course(design, flow)).collect_vec();
     let measured = design.flows.iter().zip(measure(design, paces, &courses, options));
     measured.map(|(flow, it)| (flow.element.path.clone(), with_bound(&it, flow.bound))).collect()

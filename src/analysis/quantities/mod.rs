@@ -13,14 +13,15 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 pub use figures::*;
-pub use flows::{Exceeded, flows_of, latency_between};
-pub use queues::{Overflow, queues_of};
-pub use risks::{Overrisk, risks_of};
+pub use flows::{Exceeded, latency_between};
+pub use queues::Overflow;
+pub use risks::Overrisk;
 
 use super::behaviour::sameness;
 use super::execution::Paces;
 use super::links::Links;
 use super::{Kind, Options, Pair};
+use crate::design::Design;
 use crate::diagnostic::Diagnostic;
 
 /// Everything that differs, before tolerances. Neither design may deadlock.
@@ -61,4 +62,17 @@ pub fn compare(pair: &Pair<'_>, links: &Links<'_>, options: &Options) -> Quantit
         risks::compare(&inquiry(), &mut quantities);
     }
     quantities
+}
+
+/// The numbers of one design, which stands as the variant.
+pub fn of_design(design: &Design, options: &Options) -> Figures {
+    fn alone<T>(all: Vec<(String, T)>) -> Vec<Figure<T>> {
+        all.into_iter().map(|(subject, it)| Figure::new(&subject, None, Some(it))).collect()
+    }
+    let paces = Paces::of_design(design);
+    Figures {
+        flows: alone(flows::of_design(design, &paces, options)),
+        queues: alone(queues::of_design(design, &paces, options)),
+        risks: alone(risks::of_design(design, &paces)),
+    }
 }

@@ -79,11 +79,16 @@ fn known_rates(design: &Design, paces: &Paces) -> IndexVec<BodyId, bool> {
     known
 }
 
+fn is_plain(occupancy: &Occupancy) -> bool {
+    occupancy.size == 1 && occupancy.need == Need::AtMost(1)
+}
+
 /// The need of each port of one design whose rates are known.
-pub fn queues_of(design: &Design, paces: &Paces, options: &Options) -> Vec<(String, Occupancy)> {
+pub fn of_design(design: &Design, paces: &Paces, options: &Options) -> Vec<(String, Occupancy)> {
     let mut queues = Queues::new(design, paces);
     queues.settle(0..queues.ports.len(), false, options);
-    (0..queues.ports.len()).map(|port| (queues.name(port), queues.occupancy(port))).collect()
+    let ports = (0..queues.ports.len()).filter(|&port| !is_plain(&queues.occupancy(port)));
+    ports.map(|port| (queues.name(port), queues.occupancy(port))).collect()
 }
 
 pub(super) fn compare(inquiry: &Inquiry, links: &Links, quantities: &mut Quantities) {
@@ -109,7 +114,6 @@ pub(super) fn compare(inquiry: &Inquiry, links: &Links, quantities: &mut Quantit
     }
     for port in 0..variant.ports.len() {
         let (old, new) = (twins.get(&port).map(|&it| base.occupancy(it)), variant.occupancy(port));
-        let is_plain = |it: &Occupancy| it.size == 1 && it.need == Need::AtMost(1);
         if !old.iter().chain([&new]).all(is_plain) {
             quantities.figures.queues.push(Figure::new(&variant.name(port), old, Some(new)));
         }

@@ -1,6 +1,5 @@
 //! Finds the tasks that the variant loses more often than they allow, and the base does not.
 
-use index_vec::IndexVec;
 use itertools::Itertools;
 
 use super::{Figure, Inquiry, Quantities, Risk, chance};
@@ -31,11 +30,13 @@ pub(super) fn are_stated(design: &Design) -> bool {
         || design.tasks.iter().any(|it| it.max_loss_probability.is_some())
 }
 
-/// Empty if no probability is stated. An error is why they are not known.
-pub fn risks_of(design: &Design, paces: &Paces) -> Result<IndexVec<TaskId, Risk>, &'static str> {
-    let chances = are_stated(design).then(|| Chances::new(design)).transpose()?;
-    let of_all = |it| design.tasks.indices().map(|task| risk(design, paces, &it, task)).collect();
-    Ok(chances.map(of_all).unwrap_or_default())
+/// Empty if no probability is stated, or the losses cannot be analysed.
+pub fn of_design(design: &Design, paces: &Paces) -> Vec<(String, Risk)> {
+    let Some(Ok(chances)) = are_stated(design).then(|| Chances::new(design)) else {
+        return Vec::new();
+    };
+    let tasks = design.tasks.iter_enumerated();
+    tasks.map(|(id, task)| (task.element.path.clone(), risk(design, paces, &chances, id))).collect()
 }
 
 fn risk(design: &Design, paces: &Paces, chances: &Chances, task: TaskId) -> Risk {

@@ -12,7 +12,7 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::group::by_cause;
-use super::{Report, harmless, words};
+use super::{Report, figures, harmless, words};
 use crate::analysis::Comparison;
 use crate::design::Annotation;
 use crate::diagnostic::{Diagnostic, Label};
@@ -74,6 +74,10 @@ impl<'a> Section<'a> {
             drawings: designs.into_iter().flat_map(|it| drawing::both(it, &groups)).collect(),
             claims: comparison.claims.iter().sorted_by_key(|claim| claim.property).collect(),
         }
+    }
+
+    fn figures(&self) -> Vec<figures::Table> {
+        figures::tables(&self.comparison.figures)
     }
 
     fn sentences(&self) -> [(&'static str, &[String]); 2] {

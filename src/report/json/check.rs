@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Diagnostic, FORMAT_VERSION, Location, Remark, diagnostics, remarks};
+use super::{Diagnostic, FORMAT_VERSION, Figures, Location, Remark, diagnostics, remarks};
 use crate::report::{Report, words};
 use crate::source::Sources;
 use crate::{analysis, design};
@@ -27,6 +27,9 @@ struct Comparison<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     base_origin: Option<&'a str>,
     variant: &'a str,
+    /// Whether `--both-ways` has swapped the two designs.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    reversed: bool,
     #[schemars(extend("enum" = ["equivalent", "different", "undecided"]))]
     verdict: &'static str,
     findings: Vec<Finding<'a>>,
@@ -41,6 +44,7 @@ struct Comparison<'a> {
     matched_tasks: usize,
     /// How many guarantees of each kind were compared.
     compared: BTreeMap<&'static str, usize>,
+    figures: Figures<'a>,
     /// Only with `--certify`.
     #[serde(skip_serializing_if = "Option::is_none")]
     certified: Option<Certified>,
@@ -175,7 +179,8 @@ fn comparison<'a>(report: Report<'a>, it: &'a analysis::Comparison) -> Compariso
     };
     Comparison {
         base: &it.base,
-        base_origin: report.base_origin,
+        base_origin: report.origin_of_base(it),
+        reversed: it.is_reversed,
         variant: &it.variant,
         verdict: words::verdict(it.verdict()),
         findings: it.findings.iter().map(|it| finding(report.sources, it)).collect(),
@@ -185,6 +190,7 @@ fn comparison<'a>(report: Report<'a>, it: &'a analysis::Comparison) -> Compariso
         assumptions: &it.assumptions,
         not_analysed: &it.not_analysed,
         matched_tasks: it.matched_tasks,
+        figures: Figures::new(&it.figures),
         compared: it.compared.iter().map(|(kind, &count)| (kind.name(), count)).collect(),
         certified: it.certificate.as_ref().map(|it| {
             let [confirmed, rejected] = [&it.confirmed, &it.rejected]

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Diagnostic, FORMAT_VERSION, Remark, diagnostics, remarks};
+use super::{Diagnostic, FORMAT_VERSION, Figures, Remark, diagnostics, remarks};
 use crate::analysis::guarantees::{self, Freshness, Guaranteed, Guarantees};
 use crate::design::Design;
 use crate::diagnostic;
@@ -45,6 +45,7 @@ struct Overview<'a> {
     /// The jobs whose frames start before this are listed. Null if there is no period.
     span_ps: Option<u64>,
     responses: Vec<Response<'a>>,
+    figures: Figures<'a>,
     undecided: &'a [String],
     assumptions: Vec<&'a String>,
     not_analysed: &'a [String],
@@ -211,6 +212,7 @@ impl<'a> Overview<'a> {
             with_zero_times: survey.with_zero_times.as_ref().map(|it| Promises::new(design, it)),
             span_ps: survey.span.map(|time| time.0),
             responses: responses.collect(),
+            figures: Figures::new(&it.figures),
             undecided: &survey.undecided,
             assumptions: design.assumptions.iter().chain(&survey.assumptions).collect(),
             not_analysed: &design.not_analysed,

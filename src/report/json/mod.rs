@@ -1,6 +1,7 @@
 //! The JSON format. It has types of its own, since it is a contract with scripts.
 
 mod check;
+mod figures;
 mod guarantees;
 mod instance;
 mod repair;
@@ -12,6 +13,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use check::CheckOutput;
+pub(super) use figures::Figures;
 pub use guarantees::GuaranteesOutput;
 pub use instance::InstanceOutput;
 pub use repair::{AuditOutput, FixOutput};

@@ -4,8 +4,10 @@ use anstyle::Style;
 use itertools::Itertools;
 
 use super::{BAD, DOUBTFUL, FAINT, GOOD, PLAIN, Page, STRONG, columns};
+use crate::analysis::quantities::Figures;
 use crate::analysis::{Comparison, Verdict};
 use crate::design::Annotation;
+use crate::report::figures::{self, Table};
 use crate::report::{Report, words};
 use crate::source::Sources;
 
@@ -52,7 +54,8 @@ impl Page {
         let verdict = format!("{}: ", words::verdict(it.verdict()).to_uppercase());
         self.hanging(0, (style(it.verdict()), &verdict), 2, (STRONG, &words::headline(it)));
         self.gap();
-        let origin = report.base_origin.map(|it| format!(" (from {it})")).unwrap_or_default();
+        let origin =
+            report.origin_of_base(it).map(|it| format!(" (from {it})")).unwrap_or_default();
         self.item(2, (FAINT, "base      "), &format!("{}{origin}", it.base));
         self.item(2, (FAINT, "variant   "), &it.variant);
         if !it.findings.is_empty() {
@@ -61,6 +64,7 @@ impl Page {
         self.findings(report.sources, it);
         self.sentences("Undecided", &it.undecided);
         self.waived(report.sources, it);
+        self.figures(&it.figures);
         self.claims(&it.claims);
         self.sentences("Assumptions", &it.assumptions);
         self.sentences("Not analysed", &it.not_analysed);
@@ -112,6 +116,22 @@ impl Page {
                 );
             });
         });
+    }
+
+    fn figures(&mut self, figures: &Figures) {
+        for Table { title, rows } in figures::tables(figures) {
+            self.heading(&format!("{title} ({})", rows.len()));
+            self.list(2, &rows, LISTED, |page, row| {
+                page.paragraph(2, PLAIN, &row.subject);
+                let sides = match row.base == row.variant {
+                    true => [("both     ", &*row.base), ("", "")],
+                    false => [("base     ", &*row.base), ("variant  ", &*row.variant)],
+                };
+                for (side, text) in sides.into_iter().filter(|side| !side.1.is_empty()) {
+                    page.item(4, (FAINT, side), text);
+                }
+            });
+        }
     }
 
     fn claims(&mut self, claims: &[Annotation]) {

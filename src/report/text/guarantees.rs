@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::{CODE, DOUBTFUL, FAINT, GOOD, PLAIN, Page, STRONG, columns};
 use crate::analysis::guarantees::*;
 use crate::design::{Design, Time};
-use crate::report::{outline, words};
+use crate::report::{figures, outline, words};
 use crate::source::Sources;
 
 /// How many items of a list are shown unless all are asked for.
@@ -52,6 +52,10 @@ impl Page {
         }
         self.losses(it);
         self.schedule(it);
+        for table in figures::tables(&it.figures) {
+            let rows = table.rows.into_iter().map(|row| (row.subject, row.variant));
+            self.table(table.title, rows.collect());
+        }
         self.sentences("Undecided", &survey.undecided);
         self.sentences("Assumptions", &[&design.assumptions[..], &survey.assumptions].concat());
         self.sentences("Not analysed", &design.not_analysed);
