@@ -47,6 +47,9 @@ pub enum Claim {
     NeverLost,
     /// The base can lose a task with no more than the variant loses with it.
     NoNewLoss,
+    QueueBound,
+    LatencyBound,
+    ProbabilityBound,
 }
 
 impl Claim {
@@ -71,6 +74,9 @@ impl Claim {
             Self::NoDeadlock => ("no-deadlock", "absences of a circular wait"),
             Self::LockOrder => ("lock-order", "orders of locks"),
             Self::SameDesign => ("same-design", "identities of the designs"),
+            Self::QueueBound => ("queue-bound", "bounds on queues"),
+            Self::LatencyBound => ("latency-bound", "bounds on latencies"),
+            Self::ProbabilityBound => ("probability-bound", "bounds on probabilities"),
             Self::NeverLost => ("never-lost", "tasks that faults cannot stop"),
             Self::NoNewLoss => ("no-new-loss", "tasks with no new partial failure"),
         }

@@ -12,6 +12,7 @@ mod chances;
 mod circuit;
 mod exposure;
 mod needs;
+mod odds;
 mod proof;
 mod replay;
 mod rows;
@@ -30,6 +31,7 @@ pub use chances::Chances;
 use circuit::{Circuit, Circuits, NEVER};
 pub use exposure::{exposure, protection};
 use needs::Needs;
+pub use odds::are_within;
 use replay::Replay;
 use solver::Solver;
 

@@ -10,12 +10,13 @@ use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Need;
 use super::series::{self, Counts, Series};
+use super::{Need, occupancy};
 use crate::analysis::Options;
 use crate::analysis::behaviour::freshness::{Channel, Extreme};
 use crate::analysis::behaviour::setting::Setting;
 use crate::analysis::behaviour::side::Side;
+use crate::analysis::certify::Claim;
 use crate::analysis::execution::*;
 use crate::design::{BodyId, Design, Queue, StreamId};
 
@@ -25,7 +26,7 @@ pub struct Port {
     pub streams: Vec<StreamId>,
     pub queue: Queue,
     /// Whether each arrival is a dispatch of its own.
-    dispatches: bool,
+    pub dispatches: bool,
     /// The time after which its arrivals and reads repeat.
     cycle: Picos,
 }
@@ -94,7 +95,12 @@ impl Port {
 }
 
 /// What rates and frames say of each port.
-pub fn by_frames(design: &Design, paces: &Paces, ports: &[Port]) -> Vec<Backlog> {
+pub fn by_frames(
+    design: &Design,
+    paces: &Paces,
+    ports: &[Port],
+    options: &Options,
+) -> Vec<Backlog> {
     let enough = ports.iter().map(|port| port.cycle).max();
     let setting =
         enough.and_then(|_| Setting::with_hyper_period(&[(design, paces)], 1, enough).ok());
@@ -115,9 +121,23 @@ pub fn by_frames(design: &Design, paces: &Paces, ports: &[Port]) -> Vec<Backlog>
         let is_endless = counts.iter().all(|it| it.sure.is_endless());
         is_endless.then(|| worst_read(&counts, port.queue.takes_all).0)
     };
+    // The checker lays the cycles out that the search only extrapolates.
+    let checker = options.certifier.as_ref().zip(laid_out.as_ref()).map(|(certifier, it)| {
+        let until = (3 * it.1).max(it.0.last_settled());
+        (certifier, Frames::new(design, paces, until), until)
+    });
+    let is_confirmed = |port: &Port, most: u64| {
+        checker.as_ref().is_none_or(|(certifier, frames, until)| {
+            let holds = occupancy::holds_at_most(design, frames, *until, port, most);
+            certifier.sift(Claim::QueueBound, [holds]);
+            holds
+        })
+    };
     let need = |port: &Port| match port.grows(design, paces) {
         true => Need::Unbounded,
-        false => bound(port).map_or(Need::AtLeast(1), Need::AtMost),
+        false => {
+            bound(port).filter(|&it| is_confirmed(port, it)).map_or(Need::AtLeast(1), Need::AtMost)
+        }
     };
     ports.iter().map(|port| Backlog { need: need(port), fill: None }).collect()
 }

@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::latency::{Course, Measured, Timing, Trial};
 use super::{Figure, Inquiry, Latency, Quantities};
 use crate::analysis::behaviour::listed;
-use crate::analysis::execution::Paces;
+use crate::analysis::certify::Claim;
+use crate::analysis::execution::{Paces, picos};
 use crate::analysis::names::Names;
 use crate::analysis::{Engine, Kind, Options, Pair, Timeline, codes};
 use crate::design::{Design, Flow, FlowId, Stated, TaskId, Time};
@@ -165,7 +166,7 @@ pub(super) fn compare(inquiry: &Inquiry, quantities: &mut Quantities) {
                 .push(warning.with_help("So the variant is not held to this `Latency`."));
         }
     }
-    let (mut suspects, mut undecided) = (Vec::new(), Vec::new());
+    let (mut suspects, mut undecided, mut within) = (Vec::new(), Vec::new(), Vec::new());
     for (id, flow) in variant.flows.iter_enumerated() {
         let (twins, measured) = (&twins[id.index()], &after[id.index()]);
         let is_like = |&&twin: &&usize| before[twin].latency == measured.latency;
@@ -184,7 +185,11 @@ pub(super) fn compare(inquiry: &Inquiry, quantities: &mut Quantities) {
                 && is_like(&twin)
                 && own_bound(*twin).is_none_or(|it| it.value <= bound.value)
         };
-        if is_within(measured, bound) || twins.iter().any(is_unchanged) {
+        if twins.iter().any(is_unchanged) {
+            continue;
+        }
+        if is_within(measured, bound) {
+            within.push((&new[id.index()], picos(bound.value)));
             continue;
         }
         let in_base =
@@ -194,6 +199,11 @@ pub(super) fn compare(inquiry: &Inquiry, quantities: &mut Quantities) {
             () if in_base.contains(&None) => undecided.push(&*flow.element.path),
             () => suspects.push((id, twin, bound, ends)),
         }
+    }
+    if let Some(certifier) = options.certifier.as_ref().filter(|_| !within.is_empty()) {
+        let timing = Timing::new(variant, &paces[1], &new, options);
+        let holds = |(course, bound)| timing.as_ref().is_some_and(|it| it.confirms(course, bound));
+        certifier.record(Claim::LatencyBound, within.into_iter().map(holds));
     }
     for (flow, twin, allowed, (first, last)) in suspects {
         let (course, measured) = (&new[flow.index()], &after[flow.index()]);

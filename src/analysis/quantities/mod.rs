@@ -5,6 +5,7 @@ mod backlog;
 mod figures;
 mod flows;
 mod latency;
+mod occupancy;
 mod queues;
 mod risks;
 mod series;

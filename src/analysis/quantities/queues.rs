@@ -32,13 +32,14 @@ struct Queues<'a> {
 }
 
 impl<'a> Queues<'a> {
-    fn new(design: &'a Design, paces: &'a Paces) -> Self {
+    fn new(design: &'a Design, paces: &'a Paces, options: &Options) -> Self {
         let known = known_rates(design, paces);
         let is_known = |&it: &StreamId| known[writer(design, it)] && known[reader(design, it)];
         let ports = backlog::ports(design, paces, design.streams.indices().filter(is_known));
         let places = ports.iter().enumerate();
         let place = places.flat_map(|(at, port)| port.streams.iter().map(move |&it| (it, at)));
-        let (place, backlogs) = (place.collect(), backlog::by_frames(design, paces, &ports));
+        let (place, backlogs) =
+            (place.collect(), backlog::by_frames(design, paces, &ports, options));
         Self { design, paces, ports, backlogs, place }
     }
 
@@ -85,7 +86,7 @@ fn is_plain(occupancy: &Occupancy) -> bool {
 
 /// The need of each port of one design whose rates are known.
 pub fn of_design(design: &Design, paces: &Paces, options: &Options) -> Vec<(String, Occupancy)> {
-    let mut queues = Queues::new(design, paces);
+    let mut queues = Queues::new(design, paces, options);
     queues.settle(0..queues.ports.len(), false, options);
     let ports = (0..queues.ports.len()).filter(|&port| !is_plain(&queues.occupancy(port)));
     ports.map(|port| (queues.name(port), queues.occupancy(port))).collect()
@@ -136,8 +137,10 @@ fn compare_once<'a>(
     quantities: &mut Quantities,
 ) -> [Queues<'a>; 2] {
     let Inquiry { pair, paces, options, .. } = *inquiry;
-    let (mut base, mut variant) =
-        rayon::join(|| Queues::new(pair.base, &paces[0]), || Queues::new(pair.variant, &paces[1]));
+    let (mut base, mut variant) = rayon::join(
+        || Queues::new(pair.base, &paces[0], options),
+        || Queues::new(pair.variant, &paces[1], options),
+    );
     let ends = links.variant.iter().enumerate().filter_map(|(place, link)| {
         let (port, twins) = (variant.at_end_of(link)?, links.twins(place));
         let twins = twins.filter_map(|twin| base.at_end_of(twin)).collect_vec();

@@ -4,8 +4,9 @@ use itertools::Itertools;
 
 use super::{Figure, Inquiry, Quantities, Risk, chance};
 use crate::analysis::behaviour::listed;
+use crate::analysis::certify::Claim;
 use crate::analysis::execution::{Paces, as_time};
-use crate::analysis::faults::Chances;
+use crate::analysis::faults::{self, Chances};
 use crate::analysis::{Kind, codes};
 use crate::design::{Design, HardwareId, TaskId};
 use crate::diagnostic::Diagnostic;
@@ -63,7 +64,7 @@ pub(super) fn compare(inquiry: &Inquiry, quantities: &mut Quantities) {
     let bound = |design: &Design, task: TaskId| {
         design.tasks[task].max_loss_probability.map(|(_, by)| design.annotations[by].span)
     };
-    let (mut undecided, mut over_in_base) = (Vec::new(), Vec::new());
+    let (mut undecided, mut over_in_base, mut within) = (Vec::new(), Vec::new(), Vec::new());
     for (task, partner) in pair.matched() {
         let path = &*pair.base.tasks[task].element.path;
         let mut base = risk(pair.base, &paces[0], &old, task);
@@ -76,7 +77,7 @@ pub(super) fn compare(inquiry: &Inquiry, quantities: &mut Quantities) {
         *quantities.compared.entry(Kind::LossProbability).or_default() += 1;
         match (is_over(&base), is_over(&variant)) {
             (Some(true), _) => over_in_base.push((spans[0].unwrap_or(span), path, base)),
-            (_, Some(false)) => {}
+            (_, Some(false)) => within.extend(variant.allowed.map(|it| (partner, it))),
             (Some(false), Some(true)) => {
                 let likeliest = new.likeliest(partner);
                 quantities.risks.push(Overrisk { task, base, variant, span, likeliest })
@@ -84,6 +85,9 @@ pub(super) fn compare(inquiry: &Inquiry, quantities: &mut Quantities) {
             _ if inquiry.is_same && base == variant => {}
             _ => undecided.push(path),
         }
+    }
+    if let Some(certifier) = inquiry.options.certifier.as_ref().filter(|_| !within.is_empty()) {
+        certifier.record(Claim::ProbabilityBound, faults::are_within(pair.variant, &within));
     }
     for (span, path, risk) in over_in_base.into_iter().unique_by(|it| it.0) {
         let message = format!(

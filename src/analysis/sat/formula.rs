@@ -60,6 +60,8 @@ impl Formula {
                 kept.push(lit.0);
             }
         }
+        // Proof checkers expect to derive the empty clause, not to be given it.
+        kept.extend(kept.is_empty().then_some(!self.truth.0));
         self.clauses.add_clause(&kept);
     }
 

@@ -81,7 +81,6 @@ impl ProofTranscriptProcessor for Reader<'_> {
                 let at = self.clauses[self.used..].iter().position(implies);
                 self.used +=
                     1 + at.ok_or_else(|| anyhow::anyhow!("a clause is not the formula's"))?;
-                self.refuted.extend(clause.is_empty().then(|| (self.used, Vec::new())));
             }
             ProofTranscriptStep::FailedAssumptions { failed_core } => {
                 self.refuted.push((self.used, failed_core.to_vec()));

@@ -6,6 +6,7 @@
 //! delays, waits and response times so far. The first is tight on one clock, the second across
 //! clocks and behind a thread that is released at any moment.
 
+mod certify;
 mod response;
 mod trial;
 

@@ -15,7 +15,7 @@ pub struct Responses {
     /// The longest time that a frame of each body leaves after its release.
     pub frames: IndexVec<BodyId, Picos>,
     /// What frames, deadlines and the bounds of periodic runs say.
-    plain: IndexVec<BodyId, Picos>,
+    pub plain: IndexVec<BodyId, Picos>,
     /// The bodies that have work on each core.
     rivals: IndexVec<CoreId, Vec<BodyId>>,
 }

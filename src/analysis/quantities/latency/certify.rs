@@ -1,0 +1,97 @@
+//! Checks a bound on a latency from certified facts alone: which messages each run surely has, and
+//! by when each run has ended. It knows no response time of a thread that is released at any moment
+//! but its frame and its deadline, so it can fail to confirm a bound that is right.
+
+use super::{Course, ENDLESS, Timing};
+use crate::analysis::execution::*;
+use crate::design::{BodyId, Delivery, StreamId};
+
+/// A run that lies further ahead than this is not looked for.
+const MAX_RUN: usize = 1 << 40;
+
+impl Timing<'_> {
+    pub fn confirms(&self, course: &Course, allowed: Picos) -> bool {
+        let source = self.side.design.tasks[course.first].body;
+        let is_in_time = |item| self.through_by(course, item).is_some_and(|it| it <= allowed);
+        self.side.compared[source] > 0 && (0..self.side.compared[source]).all(is_in_time)
+    }
+
+    /// How long after its release the value of one run has passed the last task.
+    fn through_by(&self, course: &Course, item: usize) -> Option<Picos> {
+        let (design, graph, bounds) =
+            (self.side.design, self.side.graph(), &self.side.oracle.bounds);
+        let source = design.tasks[course.first].body;
+        let release = graph.run(source, item).release;
+        let (mut number, mut released, mut ended) = (Some(item), 0, 0);
+        let mut stays_in_frame = true;
+        for (step, body) in course.bodies(design).enumerate() {
+            if let Some(&stream) = course.streams[..step].last() {
+                number = number.and_then(|written| self.taker(stream, written));
+                released = self.taken_by(stream, released, ended).min(ENDLESS);
+                stays_in_frame &= design.streams[stream].triggers;
+            }
+            let by_run =
+                number.and_then(|number| self.run(body, number)).and_then(|(run, shift)| {
+                    let end = match step == course.streams.len() {
+                        true => graph.jobs[graph.job_in(run, course.last)].end(),
+                        false => run.end,
+                    };
+                    let time = match graph.events[end].clock == graph.events[release].clock {
+                        true => bounds.latest[end].time().min(run.frame.settled) + shift,
+                        false if stays_in_frame => run.frame.settled + shift,
+                        false => self.next_release(source, run.frame.settled + shift)?,
+                    };
+                    Some(time - bounds.earliest[release].time())
+                });
+            ended = (released + self.longest_run(body)).min(by_run.unwrap_or(ENDLESS)).max(0);
+            released = released.min(ended);
+        }
+        (ended < ENDLESS).then_some(ended)
+    }
+
+    /// A run of the reader by which the message has been taken, with a full queue ahead of it.
+    fn taker(&self, stream: StreamId, written: usize) -> Option<usize> {
+        let sure = Some(&self.counts[&stream].sure).filter(|it| it.is_endless())?;
+        let (mut lacks, mut has) = (0, MAX_RUN);
+        while lacks < has {
+            let middle = lacks.midpoint(has);
+            if sure.at(middle) > written as i64 { has = middle } else { lacks = middle + 1 }
+        }
+        (has < MAX_RUN).then(|| has + self.ahead(stream))
+    }
+
+    /// The latest release of that run, given those of the writer's run and its end.
+    fn taken_by(&self, id: StreamId, released: Picos, ended: Picos) -> Picos {
+        let (design, paces) = (self.side.design, self.side.paces);
+        let (stream, from, to) = (&design.streams[id], writer(design, id), reader(design, id));
+        let delay = stream.delay.map(|it| picos(it.value));
+        let by_delay = delay.or((!stream.remote).then_some(0)).map_or(ENDLESS, |it| ended + it);
+        let period = paces.bodies[from].period.unwrap_or(ENDLESS);
+        let by_frame = match open_ended_delay(design, id, work(design, from), period) {
+            Some(_) => ENDLESS,
+            None => ended.max(released + self.longest_frame(from)),
+        };
+        let mut arrival = by_delay.min(by_frame);
+        if stream.delivery == Delivery::Delayed {
+            let deadline = design.threads[design.bodies[from].thread].deadline;
+            let handed_over = released + deadline.map_or(period, |it| picos(it.value));
+            arrival = handed_over.max(if delay > Some(period) { arrival } else { 0 });
+        }
+        let pace = &paces.bodies[to];
+        let jitter = if pace.drive == Drive::Periodic { 0 } else { self.longest_frame(to) };
+        let turns = (self.ahead(id) + usize::from(!stream.triggers)) as Picos;
+        arrival.saturating_add((pace.period.unwrap_or(ENDLESS) + jitter).saturating_mul(turns))
+    }
+
+    fn ahead(&self, stream: StreamId) -> usize {
+        self.queues.get(&stream).map_or(0, |queue| queue.size - 1)
+    }
+
+    fn longest_frame(&self, body: BodyId) -> Picos {
+        self.responses.frames[body]
+    }
+
+    fn longest_run(&self, body: BodyId) -> Picos {
+        self.responses.plain[body].min(ENDLESS)
+    }
+}
