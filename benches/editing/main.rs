@@ -32,7 +32,10 @@ struct Typing {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
-    println!("| model | findings | median ms | 90th percentile ms |\n|{}", " --- |".repeat(4));
+    println!(
+        "| model | findings | median ms | 90th percentile ms | least ms |\n|{}",
+        " --- |".repeat(5)
+    );
     match env::var_os("AADLIB") {
         Some(aadlib) => rosace(&PathBuf::from(aadlib).canonicalize()?)?.time("ROSACE"),
         None => eprintln!("ROSACE is left out, since AADLIB is not set"),
@@ -100,8 +103,8 @@ impl Typing {
             assert!(findings > 0 && self.switch(1) == 0, "{:#?}", self.editor.published);
         }
         times.sort_by(f64::total_cmp);
-        let [median, high] = [5, 9].map(|tenths| times[TIMED_EDITS * tenths / 10]);
-        println!("| {name} | {findings} | {median:.1} | {high:.1} |");
+        let [median, high, least] = [5, 9, 0].map(|tenths| times[TIMED_EDITS * tenths / 10]);
+        println!("| {name} | {findings} | {median:.1} | {high:.1} | {least:.1} |");
     }
 
     /// Types one of the texts, waits for its diagnostics, and counts the findings among them.
@@ -109,12 +112,8 @@ impl Typing {
         let (editor, file) = (&mut self.editor, self.file);
         let is_there = |text: &&&str| editor.buffers[file].1[self.at..].starts_with(**text);
         let old = self.texts.iter().find(is_there).expect("one of the texts is there");
-        let version = editor.splice(file, self.at..self.at + old.len(), self.texts[to]);
-        let uri = editor.uri(file);
-        editor.until(|it| it.published.get(&uri).is_some_and(|it| it["version"] == version));
-        if to == 1 || editor.diagnostics(file).is_empty() {
-            editor.settle(file);
-        }
+        editor.splice(file, self.at..self.at + old.len(), self.texts[to]);
+        editor.settle(file);
         let all = editor.published.values().flat_map(|it| it["diagnostics"].as_array()).flatten();
         all.filter(|it| it["code"] == "reorder" || it["code"] == "stale").count()
     }

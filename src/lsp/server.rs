@@ -139,7 +139,8 @@ impl Server {
                 if let (Some(_), Ok(sections)) =
                     (self.asked.take_if(|id| *id == response.id), response.response_result)
                 {
-                    self.configure(&sections[0]);
+                    // An empty section takes the settings back, whereas `null` knows of none.
+                    self.configure(&json!(sections[0].as_object().map(|it| json!({NAME: it}))));
                 }
             }
             Event::Disk(paths, reading) if paths == self.settings.searched(&self.folders) => {
