@@ -82,6 +82,10 @@ impl Editor {
         &self.buffers[FILE].1
     }
 
+    fn diagnostics(&self, name: &str) -> &[Value] {
+        self.published.get(&self.uri(name)).map_or(&[], |it| it["diagnostics"].as_array().unwrap())
+    }
+
     fn codes(&self, name: &str) -> Vec<&str> {
         self.diagnostics(name).iter().map(|it| text(&it["code"])).collect()
     }

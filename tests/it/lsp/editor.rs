@@ -173,10 +173,6 @@ impl Editor {
         json!({"line": line, "character": character})
     }
 
-    pub fn diagnostics(&self, name: &str) -> &[Value] {
-        self.published.get(&self.uri(name)).map_or(&[], |it| it["diagnostics"].as_array().unwrap())
-    }
-
     /// The lenses of a file. They are answered only once the latest text's diagnostics are out.
     pub fn settle(&mut self, name: &str) -> Value {
         let params = json!({"textDocument": {"uri": self.uri(name)}});
