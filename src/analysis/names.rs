@@ -46,8 +46,11 @@ impl<'a> Names<'a> {
 
     /// The lane of the thread that runs a task of the variant.
     pub fn lane(&self, task: TaskId) -> Lane {
+        self.lane_of(self.pair.variant.executor_of(task))
+    }
+
+    pub fn lane_of(&self, thread: ThreadId) -> Lane {
         let variant = self.pair.variant;
-        let thread = variant.executor_of(task);
         let core = &variant.cores[variant.threads[thread].cores[0]];
         let is_device = variant.hardware[core.processor].kind == HardwareKind::Device;
         let place = if is_device { String::new() } else { core.element.path.clone() };

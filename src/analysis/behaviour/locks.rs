@@ -122,7 +122,9 @@ fn timeline(pair: &Pair, waits: &[LockWait]) -> Timeline {
     for (task, action, held, time) in
         takes.chain(stops.map(|wait| (wait.task, Action::Waits, wait.held, None)))
     {
-        let (lane, subject) = (timeline.lane(names.lane(task)), held_name(pair.variant, held));
+        // A server is taken for the thread whose call it serves.
+        let lane = timeline.lane(names.lane_of(pair.variant.thread_of(task)));
+        let subject = held_name(pair.variant, held);
         let decisive = action == Action::Waits;
         timeline.events.push(TimelineEvent {
             lane,

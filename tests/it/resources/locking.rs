@@ -89,8 +89,11 @@ impl Locking {
 
     /// It has an invalid end state exactly if the threads can deadlock. Properties are left out.
     pub fn promela(&self) -> String {
-        let mut text =
-            format!("short held[{}];\nbool ended[{}];\n", self.capacities.len(), self.threads.len());
+        let mut text = format!(
+            "short held[{}];\nbool ended[{}];\n",
+            self.capacities.len(),
+            self.threads.len()
+        );
         for (at, thread) in self.threads.iter().enumerate() {
             let waits = thread.after.map_or(String::new(), |other| format!("ended[{other}]; "));
             let calls: String = thread.calls.iter().map(|call| self.steps(call)).collect();

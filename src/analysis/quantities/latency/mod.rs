@@ -174,6 +174,12 @@ impl<'a> Timing<'a> {
                 in_frame &= design.streams[stream].triggers;
             }
             let body = design.tasks[task].body;
+            if step > 0 && reader(design, course.streams[step - 1]) != body {
+                // One entrypoint has read the value, and the next run of another sends it on.
+                let period = self.side.paces.bodies[body].period.unwrap_or(ENDLESS);
+                let released = progress.released + period + 2 * self.responses.frames[body];
+                progress = Progress { run: None, released: released.min(ENDLESS), ..progress };
+            }
             let by_run = progress.run.and_then(|run| self.run(body, run)).map(|(run, shift)| {
                 let end = if step == course.streams.len() {
                     graph.jobs[graph.job_in(run, task)].end()
@@ -245,6 +251,7 @@ impl<'a> Timing<'a> {
     fn least(&self, course: &Course, item: usize) -> Option<Picos> {
         let (design, graph, bounds) =
             (self.side.design, self.side.graph(), &self.side.oracle.bounds);
+        course.is_unbroken(design).then_some(())?;
         let run = course.streams.iter().try_fold(item, |run, stream| {
             let possible = &self.counts[stream].possible;
             possible.is_endless().then(|| possible.first_above(run as i64))
@@ -295,6 +302,11 @@ impl Course {
     pub fn bodies<'c>(&'c self, design: &'c Design) -> impl Iterator<Item = BodyId> + Clone + 'c {
         let readers = self.streams.iter().map(|&stream| reader(design, stream));
         [design.tasks[self.first].body].into_iter().chain(readers)
+    }
+
+    /// Whether the body that reads each stream also writes the next.
+    fn is_unbroken(&self, design: &Design) -> bool {
+        self.streams.iter().tuple_windows().all(|(&a, &b)| reader(design, a) == writer(design, b))
     }
 
     /// A shortest chain of streams that leads from one task to another.

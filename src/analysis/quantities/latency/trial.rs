@@ -52,7 +52,7 @@ impl<'a> Trial<'a> {
         allowed: Time,
         names: Option<&Names>,
     ) -> Option<Slow> {
-        let design = self.design;
+        let design = Some(self.design).filter(|it| course.is_unbroken(it))?;
         let clock = |task| design.cores[design.threads[design.thread_of(task)].cores[0]].clock;
         let lagging = clock(course.last);
         let aligned = self.slowest(course, measured, (lagging, 0), names)?;
