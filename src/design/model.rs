@@ -111,7 +111,6 @@ pub struct Thread {
     /// The largest time that its own tasks take together, as the thread, its ports or enclosing
     /// calls state it. Absent if only the tasks themselves state theirs.
     pub execution_time: Option<Stated<Time>>,
-    pub least_execution_time: Option<Time>,
     pub priority: Option<Stated<i64>>,
     /// Where it may run; never empty.
     pub cores: SmallVec<[CoreId; 1]>,
@@ -207,7 +206,6 @@ pub struct Task {
     pub server: Option<ThreadId>,
     /// The largest time of the call itself.
     pub execution_time: Option<Stated<Time>>,
-    pub least_execution_time: Option<Time>,
     pub accesses: Vec<Access>,
     pub tolerances: Tolerances,
     pub max_loss_probability: Option<(f64, AnnotationId)>,
@@ -264,7 +262,6 @@ pub struct Stream {
     pub lossy: bool,
     /// The largest stated delay of a remote stream.
     pub delay: Option<Stated<Time>>,
-    pub least_delay: Option<Time>,
     /// Present at an event or event data port.
     pub queue: Option<Queue>,
     pub in_order: Mark,

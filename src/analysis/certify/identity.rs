@@ -56,7 +56,6 @@ impl<'a> Form<'a> {
                 delivery_span: _,
                 routes: _,
                 lossy: _,
-                least_delay: _,
                 queue: _,
                 in_order: _,
                 tolerances: _,
@@ -95,7 +94,6 @@ impl Writer<'_> {
             is_call: _,
             identity: _,
             id: _,
-            least_execution_time: _,
             tolerances: _,
             max_loss_probability: _,
         } = &self.design.tasks[id];
@@ -155,7 +153,6 @@ impl Writer<'_> {
             classifier: _,
             stands_in: _,
             bodies: _,
-            least_execution_time: _,
             binding: _,
             fails_separately: _,
         } = &self.design.threads[id];

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::latency::{Course, Measured, Timing, Trial};
+use super::latency::{Course, Measured, Suspect, Timing, exceed};
 use super::{Figure, Inquiry, Latency, Quantities};
 use crate::analysis::behaviour::listed;
 use crate::analysis::certify::Claim;
@@ -130,116 +130,198 @@ fn twins(pair: &Pair, old: &mut Vec<Course>, new: &[Course]) -> Vec<Vec<usize>> 
     pair.variant.flows.iter().zip(new).map(twins_of).map(Option::unwrap_or_default).collect()
 }
 
+/// The courses of both designs, with their bounds.
+struct Flows<'a> {
+    inquiry: &'a Inquiry<'a>,
+    /// The base's flows come first, and then the runs that stand for some.
+    old: Vec<Course>,
+    new: Vec<Course>,
+    before: Vec<Measured>,
+    after: Vec<Measured>,
+    twins: Vec<Vec<usize>>,
+}
+
+/// A flow of the variant that has a bound and matched ends.
+struct Question {
+    flow: FlowId,
+    allowed: Stated<Time>,
+    ends: (TaskId, TaskId),
+}
+
 pub(super) fn compare(inquiry: &Inquiry, quantities: &mut Quantities) {
     let Inquiry { pair, paces, options, .. } = *inquiry;
-    let Pair { base, variant, .. } = *pair;
-    let [mut old, new] =
-        [base, variant].map(|it| it.flows.iter().map(|flow| course(it, flow)).collect_vec());
+    let [mut old, new] = [pair.base, pair.variant]
+        .map(|it| it.flows.iter().map(|flow| course(it, flow)).collect_vec());
     let twins = twins(pair, &mut old, &new);
     let (before, after) = rayon::join(
-        || measure(base, &paces[0], &old, options),
-        || measure(variant, &paces[1], &new, options),
+        || measure(pair.base, &paces[0], &old, options),
+        || measure(pair.variant, &paces[1], &new, options),
     );
-    let (options, names) = (&with_bounds(options), Names::new(pair));
-    let mut trials =
-        [Trial::new(base, &paces[0], options), Trial::new(variant, &paces[1], options)];
-    let own_bound = |twin: usize| base.flows.raw.get(twin).and_then(|flow| flow.bound);
-    let mut verdicts = FxHashMap::default();
-    // Absent if it is neither proved nor shown.
-    let mut base_meets = |twin: usize, bound: Stated<Time>| {
-        *verdicts.entry((twin, bound.value)).or_insert_with(|| {
-            match is_within(&before[twin], bound) {
-                true => Some(true),
-                false => {
-                    trials[0].exceed(&old[twin], &before[twin], bound.value, None).map(|_| false)
-                }
-            }
-        })
-    };
-    for (twin, flow) in base.flows.iter().enumerate() {
-        if let Some(bound) = flow.bound.filter(|&bound| base_meets(twin, bound) == Some(false)) {
-            let message =
-                format!("`{}` can take longer than {} in the base", flow.element.path, bound.value);
-            let warning = Diagnostic::warning(codes::BASE_OVER_BOUND, bound.span, message);
-            quantities
-                .warnings
-                .push(warning.with_help("So the variant is not held to this `Latency`."));
-        }
-    }
-    let (mut suspects, mut undecided, mut within) = (Vec::new(), Vec::new(), Vec::new());
-    for (id, flow) in variant.flows.iter_enumerated() {
-        let (twins, measured) = (&twins[id.index()], &after[id.index()]);
-        let is_like = |&&twin: &&usize| before[twin].latency == measured.latency;
-        let twin = twins.iter().find(is_like).or(twins.first()).copied();
-        let bound = flow.bound.or_else(|| own_bound(twin?));
-        let figure = twin.map(|twin| with_bound(&before[twin], own_bound(twin).or(bound)));
-        quantities.figures.flows.push(Figure::new(
-            &flow.element.path,
-            figure,
-            Some(with_bound(measured, bound)),
-        ));
-        let Some((bound, ends)) = bound.zip(base_ends(pair, &new[id.index()])) else { continue };
-        *quantities.compared.entry(Kind::Latency).or_default() += 1;
-        let is_unchanged = |twin: &usize| {
-            inquiry.is_same
-                && is_like(&twin)
-                && own_bound(*twin).is_none_or(|it| it.value <= bound.value)
-        };
-        if twins.iter().any(is_unchanged) {
-            continue;
-        }
-        if is_within(measured, bound) {
-            within.push((&new[id.index()], picos(bound.value)));
-            continue;
-        }
-        let in_base =
-            twins.iter().map(|&it| base_meets(it, own_bound(it).unwrap_or(bound))).collect_vec();
-        match () {
-            () if in_base.contains(&Some(false)) => {}
-            () if in_base.contains(&None) => undecided.push(&*flow.element.path),
-            () => suspects.push((id, twin, bound, ends)),
-        }
-    }
-    if let Some(certifier) = options.certifier.as_ref().filter(|_| !within.is_empty()) {
-        let timing = Timing::new(variant, &paces[1], &new, options);
-        let holds = |(course, bound)| timing.as_ref().is_some_and(|it| it.confirms(course, bound));
-        certifier.record(Claim::LatencyBound, within.into_iter().map(holds));
-    }
-    for (flow, twin, allowed, (first, last)) in suspects {
-        let (course, measured) = (&new[flow.index()], &after[flow.index()]);
-        let Some(slow) = trials[1].exceed(course, measured, allowed.value, Some(&names)) else {
-            undecided.push(&variant.flows[flow].element.path);
-            continue;
-        };
-        quantities.latencies.push(Exceeded {
-            first,
-            last,
-            flow,
-            allowed,
-            twin: twin.filter(|&it| it < base.flows.len()).map(FlowId::new),
-            in_base: twin.and_then(|it| before[it].latency.greatest),
-            reached: slow.latency,
-            timeline: slow.timeline,
-            slowest: measured.latency.steps.iter().max_by_key(|step| step.1).cloned(),
-        });
-    }
+    let inquiry = &Inquiry { options: &with_bounds(options), ..*inquiry };
+    let flows = Flows { inquiry, old, new, before, after, twins };
+    flows.note_figures(quantities);
+    let open = flows.open_questions(quantities);
+    let (open, mut undecided) = flows.met_by_base(open, quantities);
+    undecided.extend(flows.show(open, quantities));
     if !undecided.is_empty() {
         quantities.undecided.push(format!(
             "The latency of {}: a safe bound is above its `Latency`, and no execution was found that is.",
-            listed(undecided.into_iter())
+            listed(undecided.iter().map(|&it| &*pair.variant.flows[it].element.path))
         ));
     }
-    let kept: FxHashSet<usize> = twins.into_iter().flatten().collect();
-    let dropped =
-        base.flows.iter().enumerate().filter(|(twin, _)| !kept.contains(twin)).collect_vec();
-    for &(twin, flow) in &dropped {
-        let figure = Some(with_bound(&before[twin], flow.bound));
-        quantities.figures.flows.push(Figure::new(&flow.element.path, figure, None));
+}
+
+impl Flows<'_> {
+    fn own_bound(&self, twin: usize) -> Option<Stated<Time>> {
+        self.inquiry.pair.base.flows.raw.get(twin)?.bound
     }
-    if !dropped.is_empty() {
-        let names = listed(dropped.iter().map(|it| &*it.1.element.path));
-        quantities
-            .not_analysed
-            .push(format!("The latency of flows that only the base has: {names}."));
+
+    fn is_like(&self, twin: usize, flow: FlowId) -> bool {
+        self.before[twin].latency == self.after[flow.index()].latency
+    }
+
+    /// The one of a flow's twins that is shown beside it.
+    fn twin(&self, flow: FlowId) -> Option<usize> {
+        let twins = &self.twins[flow.index()];
+        twins.iter().find(|&&twin| self.is_like(twin, flow)).or(twins.first()).copied()
+    }
+
+    fn bound(&self, flow: FlowId) -> Option<Stated<Time>> {
+        self.inquiry.pair.variant.flows[flow].bound.or_else(|| self.own_bound(self.twin(flow)?))
+    }
+
+    fn note_figures(&self, quantities: &mut Quantities) {
+        let (Pair { base, variant, .. }, figures) =
+            (self.inquiry.pair, &mut quantities.figures.flows);
+        for (id, flow) in variant.flows.iter_enumerated() {
+            let bound = self.bound(id);
+            let old =
+                self.twin(id).map(|it| with_bound(&self.before[it], self.own_bound(it).or(bound)));
+            let new = with_bound(&self.after[id.index()], bound);
+            figures.push(Figure::new(&flow.element.path, old, Some(new)));
+        }
+        let kept: FxHashSet<usize> = self.twins.iter().flatten().copied().collect();
+        let dropped = base.flows.iter().enumerate().filter(|(twin, _)| !kept.contains(twin));
+        for (twin, flow) in dropped.clone() {
+            let old = with_bound(&self.before[twin], flow.bound);
+            figures.push(Figure::new(&flow.element.path, Some(old), None));
+        }
+        let names = listed(dropped.map(|it| &*it.1.element.path));
+        if !names.is_empty() {
+            quantities
+                .not_analysed
+                .push(format!("The latency of flows that only the base has: {names}."));
+        }
+    }
+
+    /// The flows that have changed, and whose bounds do not prove them fast enough.
+    fn open_questions(&self, quantities: &mut Quantities) -> Vec<Question> {
+        let Inquiry { pair, paces, options, is_same } = *self.inquiry;
+        let question = |flow: FlowId| {
+            Some(Question {
+                flow,
+                allowed: self.bound(flow)?,
+                ends: base_ends(pair, &self.new[flow.index()])?,
+            })
+        };
+        let mut questions = pair.variant.flows.indices().filter_map(question).collect_vec();
+        quantities.compared.insert(Kind::Latency, questions.len());
+        questions.retain(|&Question { flow, allowed, .. }| {
+            let is_unchanged = |&twin: &usize| {
+                self.is_like(twin, flow)
+                    && self.own_bound(twin).is_none_or(|it| it.value <= allowed.value)
+            };
+            !is_same || !self.twins[flow.index()].iter().any(is_unchanged)
+        });
+        let (within, open): (Vec<_>, _) = questions
+            .into_iter()
+            .partition(|it| is_within(&self.after[it.flow.index()], it.allowed));
+        if let Some(certifier) = options.certifier.as_ref().filter(|_| !within.is_empty()) {
+            let timing = Timing::new(pair.variant, &paces[1], &self.new, options);
+            let holds = |it: &Question| {
+                let (course, bound) = (&self.new[it.flow.index()], picos(it.allowed.value));
+                timing.as_ref().is_some_and(|timing| timing.confirms(course, bound))
+            };
+            certifier.record(Claim::LatencyBound, within.iter().map(holds));
+        }
+        open
+    }
+
+    /// The questions whose bounds the base meets, and the flows of which that is not known.
+    fn met_by_base(
+        &self,
+        open: Vec<Question>,
+        quantities: &mut Quantities,
+    ) -> (Vec<Question>, Vec<FlowId>) {
+        let Inquiry { pair, paces, options, .. } = *self.inquiry;
+        let duties = |it: &Question| {
+            let twins = self.twins[it.flow.index()].iter();
+            twins.map(|&twin| (twin, self.own_bound(twin).unwrap_or(it.allowed))).collect_vec()
+        };
+        let own = (0..self.old.len()).filter_map(|twin| Some((twin, self.own_bound(twin)?)));
+        let all = own.chain(open.iter().flat_map(duties)).unique_by(|&(twin, it)| (twin, it.value));
+        let doubted =
+            all.filter(|&(twin, bound)| !is_within(&self.before[twin], bound)).collect_vec();
+        let suspects = doubted.iter().map(|&(twin, bound)| Suspect {
+            course: &self.old[twin],
+            measured: &self.before[twin],
+            allowed: bound.value,
+        });
+        let slow = exceed((pair.base, &paces[0]), &suspects.collect_vec(), None, options);
+        let mut is_shown = FxHashMap::default();
+        for ((twin, bound), slow) in doubted.into_iter().zip(slow) {
+            is_shown.insert((twin, bound.value), slow.is_some());
+            if slow.is_some() && self.own_bound(twin).is_some() {
+                let path = &pair.base.flows.raw[twin].element.path;
+                let message = format!("`{path}` can take longer than {} in the base", bound.value);
+                let warning = Diagnostic::warning(codes::BASE_OVER_BOUND, bound.span, message);
+                quantities
+                    .warnings
+                    .push(warning.with_help("So the variant is not held to this `Latency`."));
+            }
+        }
+        let (mut met, mut unknown) = (Vec::new(), Vec::new());
+        for question in open {
+            let doubts = duties(&question).into_iter();
+            match doubts.filter_map(|(twin, bound)| is_shown.get(&(twin, bound.value))).max() {
+                None => met.push(question),
+                Some(false) => unknown.push(question.flow),
+                Some(true) => {}
+            }
+        }
+        (met, unknown)
+    }
+
+    /// Returns the flows for which no execution was found.
+    fn show(&self, open: Vec<Question>, quantities: &mut Quantities) -> Vec<FlowId> {
+        let Inquiry { pair, paces, options, .. } = *self.inquiry;
+        let suspects = open.iter().map(|it| Suspect {
+            course: &self.new[it.flow.index()],
+            measured: &self.after[it.flow.index()],
+            allowed: it.allowed.value,
+        });
+        let names = Names::new(pair);
+        let slow =
+            exceed((pair.variant, &paces[1]), &suspects.collect_vec(), Some(&names), options);
+        let mut unknown = Vec::new();
+        for (Question { flow, allowed, ends: (first, last) }, slow) in open.into_iter().zip(slow) {
+            let Some(slow) = slow else {
+                unknown.push(flow);
+                continue;
+            };
+            let (twin, steps) = (self.twin(flow), &self.after[flow.index()].latency.steps);
+            quantities.latencies.push(Exceeded {
+                first,
+                last,
+                flow,
+                allowed,
+                twin: twin.filter(|&it| it < pair.base.flows.len()).map(FlowId::new),
+                in_base: twin.and_then(|it| self.before[it].latency.greatest),
+                reached: slow.latency,
+                timeline: slow.timeline,
+                slowest: steps.iter().max_by_key(|step| step.1).cloned(),
+            });
+        }
+        unknown
     }
 }

@@ -141,10 +141,9 @@ pub(super) fn stated(
     instance.property(part, property, modes).filter(|found| found.origin != Origin::Default)
 }
 
-/// A range of time. Its span is that of one association that adds to it.
+/// The upper end of a range of time. Its span is that of one association that adds to it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Duration {
-    pub least: Time,
     pub most: Stated<Time>,
 }
 
@@ -153,8 +152,8 @@ impl Duration {
         Some(Self::new(found.value.as_time_range()?, found))
     }
 
-    pub fn new((least, most): (u64, u64), found: &Found) -> Self {
-        Self { least: Time(least), most: Stated { value: Time(most), span: found.span } }
+    pub fn new((_, most): (u64, u64), found: &Found) -> Self {
+        Self { most: Stated { value: Time(most), span: found.span } }
     }
 
     /// One after the other.
@@ -162,18 +161,16 @@ impl Duration {
         if other.most.value > self.most.value {
             self.most.span = other.most.span;
         }
-        self.least.0 = self.least.0.saturating_add(other.least.0);
         self.most.value.0 = self.most.value.0.saturating_add(other.most.value.0);
         self
     }
 
     /// One or the other.
     pub fn or(self, other: Self) -> Self {
-        let most = if other.most.value > self.most.value { other.most } else { self.most };
-        Self { least: self.least.min(other.least), most }
+        if other.most.value > self.most.value { other } else { self }
     }
 
-    /// The range of several alternatives, if there are any and each is known.
+    /// The longest of several alternatives, if there are any and each is known.
     pub fn of_any(alternatives: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
         alternatives.into_iter().reduce(|a, b| Some(a?.or(b?))).flatten()
     }

@@ -66,7 +66,7 @@ impl Builder<'_> {
         }
         stream.remote = !stream.routes.is_empty();
         let delay = Duration::of_any(delays);
-        (stream.delay, stream.least_delay) = (delay.map(|it| it.most), delay.map(|it| it.least));
+        stream.delay = delay.map(|it| it.most);
     }
 
     /// The target of a binding, and all that carries it.

@@ -272,7 +272,6 @@ fn plain(kind: StreamKind, producer: TaskId, consumer: TaskId) -> Stream {
         routes: Vec::new(),
         lossy: false,
         delay: None,
-        least_delay: None,
         queue: None,
         in_order: None,
         tolerances: Tolerances::default(),

@@ -73,7 +73,6 @@ impl Builder<'_> {
         if thread.execution_time.is_none() && costs.iter().any(|it| matches!(it, Cost::Shared(_))) {
             let time = Duration::of_any(costs.iter().map(|cost| cost.duration()));
             thread.execution_time = time.map(|time| time.most);
-            thread.least_execution_time = time.map(|time| time.least);
         }
     }
 
@@ -170,7 +169,6 @@ impl Builder<'_> {
             id: scope.id,
             server: (scope.executor != thread).then_some(scope.executor),
             execution_time: time.map(|time| time.most),
-            least_execution_time: time.map(|time| time.least),
             accesses: scope.accesses,
             tolerances: scope.tolerances,
             max_loss_probability: scope.max_loss_probability,

@@ -88,7 +88,6 @@ impl Builder<'_> {
             offset,
             deadline: self.time(component, Property::Deadline),
             execution_time: time.map(|time| time.most),
-            least_execution_time: time.map(|time| time.least),
             priority: priority
                 .and_then(|it| Some(Stated { value: it.value.as_integer()?, span: it.span })),
             ..Thread::default()

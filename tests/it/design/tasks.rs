@@ -112,10 +112,7 @@ fn the_time_of_an_enclosing_call_adds_to_the_time_of_its_thread() {
          Compute_Execution_Time => 1 ms .. 2 ms applies to t.z;",
     );
     let thread = thread(&design, "t");
-    assert_eq!(
-        (thread.least_execution_time, thread.execution_time.unwrap().value),
-        (Some(ms(2)), ms(5))
-    );
+    assert_eq!(thread.execution_time.unwrap().value, ms(5));
 }
 
 #[test]

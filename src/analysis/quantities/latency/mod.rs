@@ -15,7 +15,7 @@ use std::cell::RefCell;
 use index_vec::IndexVec;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub use trial::Trial;
+pub use trial::{Suspect, exceed};
 
 use self::response::Responses;
 use super::Latency;

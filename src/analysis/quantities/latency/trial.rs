@@ -15,22 +15,23 @@ use crate::analysis::behaviour::story::Story;
 use crate::analysis::execution::*;
 use crate::analysis::names::Names;
 use crate::analysis::{Options, Timeline};
-use crate::design::{ClockId, Delivery, Design, Protocol, Stated, StreamId, Time};
+use crate::design::{BodyId, ClockId, Delivery, Design, Protocol, Stated, StreamId, Time};
 
-/// The most jobs that are unrolled for one course, and for all courses of a design together.
+/// The most jobs that are unrolled for one search, and for all searches in a design together.
 const MAX_JOBS: f64 = 500_000.0;
-const MAX_JOBS_IN_ALL: f64 = 2_000_000.0;
+const MAX_JOBS_IN_ALL: f64 = 1_000_000.0;
 
 const PLANS: u64 = 12;
 
 /// A timeline shows this many tasks at each end of a longer course.
 const ENDS_TOLD: usize = 3;
 
-pub struct Trial<'a> {
-    design: &'a Design,
-    paces: &'a Paces,
-    options: &'a Options,
-    jobs_left: f64,
+/// A course whose safe bound is more than it is allowed.
+#[derive(Clone, Copy)]
+pub struct Suspect<'a> {
+    pub course: &'a Course,
+    pub measured: &'a Measured,
+    pub allowed: Time,
 }
 
 /// A replayed execution.
@@ -39,71 +40,93 @@ pub struct Slow {
     pub timeline: Timeline,
 }
 
-impl<'a> Trial<'a> {
-    pub fn new(design: &'a Design, paces: &'a Paces, options: &'a Options) -> Self {
-        Self { design, paces, options, jobs_left: MAX_JOBS_IN_ALL }
-    }
+struct Trial<'a> {
+    design: &'a Design,
+    paces: &'a Paces,
+    names: Option<&'a Names<'a>>,
+    options: &'a Options,
+    jobs_left: f64,
+}
 
-    /// The timeline is empty without names, which must be for this design.
-    pub fn exceed(
-        &mut self,
-        course: &Course,
-        measured: &Measured,
-        allowed: Time,
-        names: Option<&Names>,
-    ) -> Option<Slow> {
-        let design = Some(self.design).filter(|it| course.is_unbroken(it))?;
-        let clock = |task| design.cores[design.threads[design.thread_of(task)].cores[0]].clock;
-        let lagging = clock(course.last);
-        let aligned = self.slowest(course, measured, (lagging, 0), names)?;
-        if aligned.latency > allowed {
-            return Some(aligned);
+/// For each suspect, an execution that takes too long. The timelines are empty without names,
+/// which must be for this design.
+pub fn exceed(
+    (design, paces): (&Design, &Paces),
+    suspects: &[Suspect],
+    names: Option<&Names>,
+    options: &Options,
+) -> Vec<Option<Slow>> {
+    const ALIGNED: (ClockId, Picos) = (ClockId::from_raw_unchecked(0), 0);
+    let mut trial = Trial { design, paces, names, options, jobs_left: MAX_JOBS_IN_ALL };
+    let clock = |task| design.cores[design.threads[design.thread_of(task)].cores[0]].clock;
+    let together = trial.slowest(suspects, ALIGNED);
+    let settle = |(&suspect, mut slow): (&Suspect, Option<Slow>)| {
+        let Suspect { course, allowed, .. } = suspect;
+        if suspects.len() > 1 && slow.as_ref().is_none_or(|it| it.latency <= allowed) {
+            slow = trial.slowest(&[suspect], ALIGNED).pop()?;
         }
-        let lag = picos(allowed) - picos(aligned.latency) + 1;
-        let can_lag = lagging != clock(course.first) && design.partitions.is_empty();
-        let lagged = can_lag.then(|| self.slowest(course, measured, (lagging, lag), names));
-        lagged.flatten().filter(|slow| slow.latency > allowed)
-    }
+        let (lagging, short) = (clock(course.last), picos(allowed) - picos(slow.as_ref()?.latency));
+        if short >= 0 && lagging != clock(course.first) && design.partitions.is_empty() {
+            slow = trial.slowest(&[suspect], (lagging, short + 1)).pop()?;
+        }
+        slow.filter(|it| it.latency > allowed)
+    };
+    suspects.iter().zip(together).map(settle).collect()
+}
 
-    fn slowest(
-        &mut self,
-        course: &Course,
-        measured: &Measured,
-        lag: (ClockId, Picos),
-        names: Option<&Names>,
-    ) -> Option<Slow> {
-        let (design, paces) = (&*on_one_clock(self.design, lag), self.paces);
-        let mut setting = Setting::new(&[(design, paces)], 2).ok()?;
-        let periods = course.bodies(design).filter_map(|body| paces.bodies[body].period);
-        let by_periods = periods.fold(0, |sum: Picos, it| sum.saturating_add(2 * it));
-        let reach = measured.latency.greatest.map_or(by_periods, picos).min(MAX_TIME);
-        let density = jobs_per_pico((design, paces));
-        setting.horizon = (setting.span + reach).min((MAX_JOBS / density) as Picos).min(MAX_TIME);
-        (setting.regime, setting.span) = (Regime::Punctual, setting.horizon);
-        self.jobs_left -= setting.horizon as f64 * density;
-        (self.jobs_left > 0.0).then_some(())?;
-        let side =
-            Side::new(design, paces, &setting, setting.unrolling(false), self.options).ok()?;
-        let (mut best, goal) = (None::<(Picos, Vec<usize>, Witness)>, measured.latency.greatest);
-        for seed in (0..PLANS).take_while(|_| !self.options.must_stop()) {
-            let Some(witness) = execute(&side, course, &measured.runs, seed) else { continue };
-            if lag.1 > 0 && !frames_line_up(self.design, &side, &witness, lag) {
-                continue;
-            }
-            let items = (0..side.job_count(course.first)).rev();
-            let journeys = items.filter_map(|item| journey(&side, course, &witness, item));
-            let Some((time, runs)) = journeys.max_by_key(|it| it.0) else { continue };
-            if best.as_ref().is_none_or(|best| best.0 < time) {
-                best = Some((time, runs, witness));
-            }
-            if Some(as_time(time)) == goal {
+impl Trial<'_> {
+    /// Each plan serves all the suspects that have not taken too long yet.
+    fn slowest(&mut self, suspects: &[Suspect], lag: (ClockId, Picos)) -> Vec<Option<Slow>> {
+        let mut slowest: Vec<Option<Slow>> = suspects.iter().map(|_| None).collect();
+        if self.jobs_left <= 0.0 || suspects.is_empty() {
+            return slowest;
+        }
+        let design = &*on_one_clock(self.design, lag);
+        let Some(side) = self.unroll(design, suspects) else { return slowest };
+        let mut open = suspects.iter().positions(|it| it.course.is_unbroken(design)).collect_vec();
+        for seed in 0..PLANS {
+            if open.is_empty() || self.options.must_stop() {
                 break;
             }
+            let witness = execute(&side, &open.iter().map(|&at| suspects[at]).collect_vec(), seed);
+            let witness =
+                witness.filter(|it| lag.1 == 0 || frames_line_up(self.design, &side, it, lag));
+            let Some(witness) = witness else { continue };
+            open.retain(|&at| {
+                let Suspect { course, allowed, .. } = suspects[at];
+                let items = (0..side.job_count(course.first)).rev();
+                let journeys = items.filter_map(|item| journey(&side, course, &witness, item));
+                let Some((time, runs)) = journeys.max_by_key(|it| it.0) else { return true };
+                let latency = as_time(time);
+                if slowest[at].as_ref().is_none_or(|it| it.latency < latency) {
+                    let story = self.names.map(|names| Story::new(names, &side, &witness));
+                    let timeline = story.map(|story| tell(story, &side, course, &runs));
+                    slowest[at] = Some(Slow { latency, timeline: timeline.unwrap_or_default() });
+                }
+                latency <= allowed
+            });
         }
-        let (time, runs, witness) = best?;
-        let timeline =
-            names.map(|names| tell(Story::new(names, &side, &witness), &side, course, &runs));
-        Some(Slow { latency: as_time(time), timeline: timeline.unwrap_or_default() })
+        slowest
+    }
+
+    /// Far enough for the values of one hyper-period to get through.
+    fn unroll<'d>(&mut self, design: &'d Design, suspects: &[Suspect]) -> Option<Side<'d>>
+    where
+        Self: 'd,
+    {
+        let paces = self.paces;
+        let reach = |it: &Suspect| {
+            let periods = it.course.bodies(design).filter_map(|body| paces.bodies[body].period);
+            let by_periods = periods.fold(0, |sum: Picos, it| sum.saturating_add(2 * it));
+            it.measured.latency.greatest.map_or(by_periods, picos).min(MAX_TIME)
+        };
+        let (mut setting, density) =
+            (Setting::new(&[(design, paces)], 1).ok()?, jobs_per_pico((design, paces)));
+        let horizon = setting.span + suspects.iter().map(reach).max()?;
+        setting.horizon = horizon.min((MAX_JOBS / density) as Picos).clamp(1, MAX_TIME);
+        (setting.regime, setting.span) = (Regime::Punctual, setting.horizon);
+        self.jobs_left -= setting.horizon as f64 * density;
+        Side::new(design, paces, &setting, setting.unrolling(false), self.options).ok()
     }
 }
 
@@ -151,37 +174,36 @@ fn frames_line_up(
 }
 
 /// An execution that is slow where the worst runs are, in ways that differ with the seed.
-fn execute(side: &Side, course: &Course, runs: &[usize], seed: u64) -> Option<Witness> {
+fn execute(side: &Side, suspects: &[Suspect], seed: u64) -> Option<Witness> {
     let (design, graph) = (side.design, side.graph());
     let mut steering = side.oracle.steering(seed);
     let mut plan = steering.prompt([]);
-    let bodies: FxHashSet<_> = course.bodies(design).collect();
-    let core = |leg: LegId| graph.queues[graph.legs[leg].queues[0]].core;
+    let bodies: FxHashSet<_> = suspects.iter().flat_map(|it| it.course.bodies(design)).collect();
+    let last: FxHashSet<_> = suspects.iter().map(|it| design.tasks[it.course.last].body).collect();
     let cores: FxHashSet<_> =
         bodies.iter().map(|&it| design.threads[design.bodies[it].thread].cores[0]).collect();
+    let core = |leg: LegId| graph.queues[graph.legs[leg].queues[0]].core;
     let body = |leg: LegId| graph.runs[graph.jobs[graph.legs[leg].jobs.start].run].body;
-    let last = design.tasks[course.last].body;
     let coins = graph.legs.iter().map(|_| steering.random.bool()).collect_vec();
     plan.slow_down(graph, |leg| match seed % 4 {
         0 => cores.contains(&core(leg)),
         1 => bodies.contains(&body(leg)),
-        2 if seed == 2 => body(leg) == last,
+        2 if seed == 2 => last.contains(&body(leg)),
         _ => coins[leg.index()],
     });
     plan.delay_messages(graph, |_| true);
-    for (step, body) in course.bodies(design).enumerate() {
-        let all = &graph.runs[graph.runs_of[body].clone()].raw;
-        if let Some(run) = runs.get(step).and_then(|&run| all.get(run)) {
-            let is_free = step > 0 && matches!(graph.kind(run.release), EventKind::Release(_));
-            if is_free {
-                plan.hold_back(graph, run.release);
-            }
+    let runs = |body: BodyId| &graph.runs[graph.runs_of[body].clone()].raw;
+    for Suspect { course, measured, .. } in suspects {
+        let worst = course.bodies(design).zip(&measured.runs).skip(1);
+        let releases = worst.filter_map(|(body, &run)| Some(runs(body).get(run)?.release));
+        for release in releases.filter(|&it| matches!(graph.kind(it), EventKind::Release(_))) {
+            plan.hold_back(graph, release);
         }
-        // Others on its core go first.
-        for run in all.iter().filter(|_| seed % 8 < 4 && seed % 4 != 1) {
-            let first = graph.legs[graph.jobs[run.jobs.start].leg].steps.start;
-            plan.rank[first] += graph.events.len() as u32;
-        }
+    }
+    // Others on their cores go first.
+    for run in bodies.iter().flat_map(|&body| runs(body)).filter(|_| seed < 4 && seed != 1) {
+        plan.rank[graph.legs[graph.jobs[run.jobs.start].leg].steps.start] +=
+            graph.events.len() as u32;
     }
     side.oracle.run(&plan).map(Witness::of)
 }
