@@ -89,39 +89,40 @@ impl Locking {
 
     /// It has an invalid end state exactly if the threads can deadlock. Properties are left out.
     pub fn promela(&self) -> String {
-        let mut text = format!(
-            "short held[{}];\nbool ended[{}];\n",
-            self.capacities.len(),
-            self.threads.len()
-        );
+        let (locks, threads) = (self.capacities.len(), self.threads.len());
+        let mut text = format!("byte held[{locks}];\nbool ended[{threads}];\n");
         for (at, thread) in self.threads.iter().enumerate() {
-            let waits = thread.after.map_or(String::new(), |other| format!("ended[{other}]; "));
-            let calls: String = thread.calls.iter().map(|call| self.steps(call)).collect();
-            let is_awaited = self.threads.iter().any(|other| other.after == Some(at));
-            let last = if is_awaited { format!("ended[{at}] = true") } else { "skip".to_owned() };
-            writeln!(text, "active proctype t{at}() {{ {waits}{calls}{last} }}").unwrap();
+            let mut steps = Vec::from_iter(thread.after.map(|it| (false, format!("ended[{it}];"))));
+            thread.calls.iter().for_each(|call| self.add_steps(call, &mut steps));
+            if self.threads.iter().any(|other| other.after == Some(at)) {
+                steps.push((true, format!("ended[{at}] = true;")));
+            }
+            // What one end gives back goes back in one step, which spares Spin states.
+            let joined = steps.chunk_by(|a, b| a.0 && b.0).map(|together| match together {
+                [(false, wait)] => wait.clone(),
+                _ => format!("d_step {{ {} }};", together.iter().map(|it| &it.1).format(" ")),
+            });
+            writeln!(text, "active proctype t{at}() {{ {} end: false }}", joined.format(" "))
+                .unwrap();
         }
         text
     }
 
-    fn steps(&self, call: &Call) -> String {
+    /// Each statement, and whether it is part of an end.
+    fn add_steps(&self, call: &Call, steps: &mut Vec<(bool, String)>) {
         let take = |&lock: &usize| {
-            format!("atomic {{ held[{lock}] < {} -> held[{lock}]++ }}; ", self.capacities[lock])
+            format!("d_step {{ held[{lock}] < {} -> held[{lock}]++ }};", self.capacities[lock])
         };
-        let takes = match call.locks.len() {
-            0 | 1 => call.locks.iter().map(take).collect(),
-            count => {
-                let orders = call.locks.iter().permutations(count);
-                let options = orders
-                    .map(|order| format!(":: skip; {}", order.into_iter().map(take).join("")));
-                format!("if {} fi; ", options.format(""))
-            }
-        };
-        let inner = call.calls.iter().map(|call| self.steps(call)).join("");
-        format!(
-            "{takes}{inner}{}",
-            call.locks.iter().map(|lock| format!("held[{lock}]--; ")).join("")
-        )
+        if let [only] = &call.locks[..] {
+            steps.push((false, take(only)));
+        } else {
+            let orders = call.locks.iter().permutations(call.locks.len());
+            let options =
+                orders.map(|it| format!(":: skip; {}", it.into_iter().map(take).format(" ")));
+            steps.push((false, format!("if {} fi; skip;", options.format(" "))));
+        }
+        call.calls.iter().for_each(|call| self.add_steps(call, steps));
+        steps.extend(call.locks.iter().map(|lock| (true, format!("held[{lock}]--;"))));
     }
 }
 

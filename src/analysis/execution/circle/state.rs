@@ -120,8 +120,19 @@ impl<'a> States<'a> {
         }
         let is_blocked = self.formula.or(suspects.iter().map(|take| self.blocked[take]));
         for take in takes_of(graph, run) {
-            let all = [is_blocked, self.done(take), !self.done(return_of(graph, take))];
-            let kept = self.formula.and(all);
+            // What the order of the run's steps settles is spared the solver, one take at a time.
+            let until = return_of(graph, take);
+            let is_beside = |other| graph.after.of(other) == graph.after.of(take);
+            let may_hold = |&at: &EventId| at != take && at < until && (take < at || is_beside(at));
+            let must_hold = |&at: &EventId| may_hold(&at) && !is_beside(at);
+            let kept = if suspects.iter().all(must_hold) {
+                is_blocked
+            } else if suspects.iter().any(may_hold) {
+                let all = [is_blocked, self.done(take), !self.done(until)];
+                self.formula.and(all)
+            } else {
+                self.formula.constant(false)
+            };
             self.kept.entry(lock_of(graph, take)).or_default().insert(take, kept);
         }
         (run, is_blocked)
