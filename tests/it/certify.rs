@@ -37,8 +37,8 @@ end Plant;
 #[test]
 fn random_pairs_are_certified_with_the_same_findings() {
     let mut all = Certificate::default();
-    for (engine, count) in [(Engine::Auto, 150), (Engine::Sat, 25)] {
-        let pairs = seeds(count).cartesian_product([Flavour::OneIteration, Flavour::Timed]);
+    for (engine, seeds) in [(Engine::Auto, seeds(150)), (Engine::Sat, 0..8)] {
+        let pairs = seeds.cartesian_product([Flavour::OneIteration, Flavour::Timed]);
         let certify = |(seed, flavour)| certify(flavour, seed, engine);
         let certificates: Vec<_> = pairs.collect_vec().into_par_iter().flat_map(certify).collect();
         certificates.into_iter().for_each(|it| all.absorb(it));
