@@ -126,12 +126,16 @@ impl Shortcuts<'_> {
         })
     }
 
-    /// A periodic thread can read as soon as it is released, whatever else it waits for. Only the
+    /// A thread without triggers can read as soon as it is released, whatever else it waits for. Only the
     /// schedule of a shared clock can put that after the message.
     fn fresh_inputs(&self) -> Witnesses {
         let design = &self.pair.variant;
         let is_timed = !design.partitions.is_empty()
             || design.threads.iter().any(|it| it.offset.is_some_and(|offset| offset.value.0 > 0));
+        let mut threads = design.threads.iter().chain(&self.pair.base.threads);
+        let has_periods = threads.any(|it| it.period.is_some());
+        let receiver = |stream: &Stream| design.thread_of(stream.consumers[0]);
+        let waits = design.streams.iter().filter(|it| it.is_blocking()).map(receiver).counts();
         let streams = self.in_order().filter(|(stream, _)| {
             let [from, to] = ends(stream).map(|task| &design.threads[design.executor_of(task)]);
             let clock = |core: CoreId| design.cores[core].clock;
@@ -140,7 +144,12 @@ impl Shortcuts<'_> {
                 (Some(sender), Some(receiver)) => sender.value > receiver.value,
                 _ => to.scheduler.policy.is_some(),
             };
-            to.protocol == Protocol::Periodic
+            let is_free = match to.protocol {
+                Protocol::EventDriven | Protocol::Hybrid => false,
+                // Among periods, a thread that has none is released by what it waits for.
+                _ => to.period.is_some() || !has_periods || waits[&receiver(stream)] == 1,
+            };
+            (is_free || to.protocol == Protocol::Periodic)
                 && cores.all(|(&a, &b)| !(a == b && may_wait || clock(a) == clock(b) && is_timed))
         });
         // Of two streams between the same tasks, a finding does not say which is late.
