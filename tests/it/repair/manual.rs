@@ -53,7 +53,8 @@ fn the_picture_of_a_finding_is_current() {
         run(folder, "check stability-control.aadl --variant Car.hazard --color always").out;
     let finding = report.lines().take_while(|line| !line.contains("In the base:")).join("\n");
     let [black, white] = [0, 255].map(|it| RgbColor(it, it, it).into());
-    let current = anstyle_svg::Term::new().fg_color(black).bg_color(white).render_svg(finding.trim_end());
+    let current =
+        anstyle_svg::Term::new().fg_color(black).bg_color(white).render_svg(finding.trim_end());
     let path = repository().join("docs/finding.svg");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(&path, &current).unwrap();
