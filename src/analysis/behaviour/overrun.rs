@@ -3,10 +3,10 @@
 use index_vec::IndexVec;
 use itertools::Itertools;
 
-use super::setting::states_time;
+use super::setting::{Setting, states_time};
 use super::side::Side;
 use super::{Behaviour, Inquiry, Overrun, listed, sameness};
-use crate::analysis::execution::{Goal, JobId, Paces, Undecided, Witness};
+use crate::analysis::execution::{Drive, Goal, JobId, Paces, Undecided, Witness};
 use crate::design::{Design, TaskId};
 
 /// For each task, a job that can be late, with the execution.
@@ -72,14 +72,28 @@ fn lateness<'a>(
     {
         return None;
     }
-    let mut side = Side::new(
-        design,
-        paces,
-        &inquiry.setting,
-        inquiry.setting.late_unrolling(),
-        inquiry.options,
-    )
-    .ok()?;
+    // One span stands for all only if no work is left over at its end. Of threads that are not
+    // periodic, work can be left over with no deadline missed.
+    let longer = inquiry.setting.doubled();
+    let is_periodic = paces.bodies.iter().all(|pace| pace.drive == Drive::Periodic);
+    if is_periodic || longer.is_none() {
+        let (side, late) = lateness_within(inquiry, &inquiry.setting, design, paces)?;
+        let count = late.iter().filter(|answer| matches!(answer, Ok(Some(_)))).count();
+        if count == 0 || count == late.len() || longer.is_none() {
+            return Some((side, late));
+        }
+    }
+    lateness_within(inquiry, &longer?, design, paces)
+}
+
+fn lateness_within<'a>(
+    inquiry: &'a Inquiry,
+    setting: &Setting,
+    design: &'a Design,
+    paces: &'a Paces,
+) -> Option<(Side<'a>, Lateness)> {
+    let mut side =
+        Side::new(design, paces, setting, setting.late_unrolling(), inquiry.options).ok()?;
     let (graph, bounds) = (side.graph(), &side.oracle.bounds);
     let in_doubt = |job: JobId| {
         let (end, due) = (graph.jobs[job].end(), graph.runs[graph.jobs[job].run].due?);

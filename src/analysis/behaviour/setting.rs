@@ -14,6 +14,7 @@ const JOBS_PER_TASK: f64 = 32.0;
 /// Past the limit no proof is possible, and this share of it is searched for differences.
 const SEARCHED_SHARE: f64 = 0.05;
 
+#[derive(Clone)]
 pub struct Setting {
     /// The regime in which order and age are compared.
     pub regime: Regime,
@@ -123,6 +124,13 @@ impl Setting {
     pub fn unrolling(&self, second_comparison: bool) -> Unrolling {
         let horizon = if self.regime == Regime::Untimed { 1 } else { self.horizon };
         Unrolling { regime: self.regime, horizon, unstated_as_zero: second_comparison }
+    }
+
+    /// Twice the span, for work that is left over from the first. Absent past the limits.
+    pub fn doubled(&self) -> Option<Self> {
+        let horizon = self.horizon + self.span;
+        let fits = self.has_periods && self.cut_off.is_none() && horizon < MAX_TIME;
+        fits.then(|| Self { span: 2 * self.span, horizon, ..self.clone() })
     }
 
     pub fn late_unrolling(&self) -> Unrolling {

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::bounds::Bounds;
 use super::dag::Dag;
 use super::encode::Facts;
-use super::graph::{EventId, EventKind, JobGraph};
+use super::graph::{EventId, EventKind, Gap, JobGraph};
 use super::links::Links;
 use super::plan::Plan;
 use super::prover::{Proof, Prover};
@@ -83,7 +83,8 @@ impl<'a> Oracle<'a> {
         let trace = simulate(&graph, &bounds, &steering.prompt([]));
         let mut stuck = index_vec![true; graph.events.len()];
         trace.steps.iter().for_each(|step| stuck[step.event] = false);
-        let Some(first_sample) = Sample::new(&graph, trace) else {
+        let first_sample = Sample::new(&graph, trace).or_else(|| patient(steering, options));
+        let Some(first_sample) = first_sample else {
             return Err(Box::new(Infeasible { graph, stuck }));
         };
         let is_auto = options.engine == Engine::Auto;
@@ -348,6 +349,25 @@ impl<'a> Oracle<'a> {
         if self.samples.len() < KEPT_SAMPLES {
             self.samples.push(sample);
         }
+    }
+}
+
+/// An execution that completes although the promptest does not. A deadline that counts from a
+/// release at any moment may be met only if that release comes late.
+fn patient(mut steering: Steering, options: &Options) -> Option<Arc<Sample>> {
+    let Steering { graph, bounds, causes, .. } = steering;
+    let is_deadline = |gap: &Gap| matches!(graph.kind(gap.to), EventKind::End(_));
+    graph.gaps.values().flatten().find(|gap| is_deadline(gap))?;
+    let done = graph.runs.iter().map(|run| run.end).collect();
+    let goal = Goal { done, pending: Default::default() };
+    let mut replay = |decode: &dyn Fn(&mut Plan)| {
+        let mut plan = steering.prompt([]);
+        decode(&mut plan);
+        Sample::new(graph, simulate(graph, bounds, &plan))
+    };
+    match Prover::default().prove(Facts { graph, bounds, causes }, &goal, options, &mut replay) {
+        Proof::Execution(sample) => Some(sample),
+        Proof::Impossible | Proof::None => None,
     }
 }
 

@@ -6,7 +6,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use smallvec::SmallVec;
 
-use super::moment::{Picos, Windows, as_time, lcm, picos};
+use super::moment::{MAX_TIME, Picos, Windows, as_time, lcm, picos};
 use crate::analysis::Pair;
 use crate::design::{BodyId, Design, Protocol, StreamId, StreamKind, TaskId};
 
@@ -18,6 +18,8 @@ pub struct Paces {
     pub groups: Vec<SmallVec<[BodyId; 1]>>,
     /// The period of bodies that nothing gives one, if any body of either design has one.
     pub default_period: Option<Picos>,
+    /// The length of an iteration if there is none.
+    nominal_period: Picos,
 }
 
 #[derive(Clone, Debug)]
@@ -80,14 +82,15 @@ impl Paces {
             variant.adopt(pair.variant, for_variant);
         }
         let hyper_period = base.own_periods().chain(variant.own_periods()).reduce(lcm);
-        base.finish(pair.base, hyper_period);
-        variant.finish(pair.variant, hyper_period);
+        let nominal_period = nominal_period(&[pair.base, pair.variant]);
+        base.finish(pair.base, hyper_period, nominal_period);
+        variant.finish(pair.variant, hyper_period, nominal_period);
         [base, variant]
     }
 
     pub fn of_design(design: &Design) -> Self {
         let mut paces = Self::stated(design);
-        paces.finish(design, paces.own_periods().reduce(lcm));
+        paces.finish(design, paces.own_periods().reduce(lcm), nominal_period(&[design]));
         paces
     }
 
@@ -132,7 +135,7 @@ impl Paces {
 
     /// The period of a body that nothing else gives one.
     pub fn fallback_period(&self) -> Picos {
-        self.default_period.unwrap_or(NOMINAL_PERIOD)
+        self.default_period.unwrap_or(self.nominal_period)
     }
 
     /// The period of a body that runs exactly once in each.
@@ -153,7 +156,7 @@ impl Paces {
     pub fn describe(&self, body: BodyId) -> String {
         let pace = &self.bodies[body];
         let Rate::Exact { runs, time } = pace.rate else { return "without bound".into() };
-        let period = pace.period.unwrap_or(NOMINAL_PERIOD) as u128;
+        let period = pace.period.unwrap_or(self.nominal_period) as u128;
         let (runs, time) = if period.is_multiple_of(time) {
             (runs.saturating_mul(period / time), period)
         } else {
@@ -204,7 +207,12 @@ impl Paces {
             pace.own_period =
                 thread.period.filter(|_| pace.has_own_frames()).map(|p| picos(p.value));
         }
-        let mut paces = Self { bodies, groups: Vec::new(), default_period: None };
+        let mut paces = Self {
+            bodies,
+            groups: Vec::new(),
+            default_period: None,
+            nominal_period: NOMINAL_PERIOD,
+        };
         paces.find_groups(design);
         paces.spread_periods(design);
         paces
@@ -275,8 +283,8 @@ impl Paces {
         }
     }
 
-    fn finish(&mut self, design: &Design, default_period: Option<Picos>) {
-        self.default_period = default_period;
+    fn finish(&mut self, design: &Design, default_period: Option<Picos>, nominal_period: Picos) {
+        (self.default_period, self.nominal_period) = (default_period, nominal_period);
         let fallback = self.fallback_period();
         for pace in self.bodies.iter_mut().filter(|pace| pace.has_own_frames()) {
             pace.own_period.get_or_insert(fallback);
@@ -347,6 +355,28 @@ impl Rate {
     pub fn max(self, other: Self) -> Self {
         self.common(other).map_or(Self::Unbounded, |(a, b, _)| if a < b { other } else { self })
     }
+}
+
+/// Where there are windows, an iteration holds just enough major frames that every chain of
+/// threads can wait for a window at each link, and still run before or after any other thread.
+fn nominal_period(designs: &[&Design]) -> Picos {
+    let partitions = designs.iter().flat_map(|design| &design.partitions);
+    let cycle = partitions.map(|partition| Windows::of(partition).cycle).reduce(lcm);
+    let Some(cycle) = cycle.or_else(|| designs.iter().filter_map(|it| busy_time(it)).max()) else {
+        return NOMINAL_PERIOD;
+    };
+    let threads = designs.iter().map(|design| design.threads.len()).max().unwrap_or(0);
+    cycle.saturating_mul(threads as Picos + 1).min(MAX_TIME)
+}
+
+/// All of a design's times together, if it has deadlines. The solver can count through an iteration
+/// of that order, and not through [`NOMINAL_PERIOD`].
+fn busy_time(design: &Design) -> Option<Picos> {
+    design.threads.iter().find(|thread| thread.deadline.is_some())?;
+    let of_threads = design.threads.iter().flat_map(|it| [it.deadline, it.execution_time]);
+    let of_tasks = design.tasks.iter().map(|task| task.execution_time);
+    let times = of_threads.chain(of_tasks).chain(design.streams.iter().map(|it| it.delay));
+    Some(times.flatten().map(|time| picos(time.value)).fold(0, Picos::saturating_add).max(1))
 }
 
 pub fn writer(design: &Design, stream: StreamId) -> BodyId {

@@ -8,7 +8,7 @@ use super::frames::{Frame, Frames};
 use super::graph::*;
 use super::links::Links;
 use super::moment::{Picos, Windows, picos};
-use super::pace::{Drive, Paces};
+use super::pace::{Drive, Paces, writer};
 use crate::design::{BodyId, ClockId, Design, Held, StreamId, StreamKind, TaskId, ThreadId};
 
 mod jobs;
@@ -53,6 +53,9 @@ struct Builder<'a> {
     calls: FxHashMap<(TaskId, StreamKind), Vec<StreamId>>,
     /// Whether a thread has several things to do, of which it does one at a time.
     shared: IndexVec<ThreadId, bool>,
+    /// Whether a body's triggers come from another clock, directly or not. Its frames are then
+    /// that clock's, and its own clock does not tell when they start.
+    floats: IndexVec<BodyId, bool>,
     /// The schedulers under which some thread states a priority.
     with_priorities: FxHashSet<Queue>,
 }
@@ -60,6 +63,7 @@ struct Builder<'a> {
 pub fn unroll(design: &Design, paces: &Paces, how: Unrolling) -> Unrolled {
     let frames = Frames::new(design, paces, how.horizon);
     let mut builder = Builder::new(design, paces, &frames, how);
+    builder.find_floating();
     for body in design.bodies.indices() {
         builder.add_runs(body);
     }
@@ -115,6 +119,7 @@ impl<'a> Builder<'a> {
             entries: IndexVec::new(),
             calls,
             shared,
+            floats: index_vec![false; design.bodies.len()],
             with_priorities: (design.threads.iter().filter(|thread| thread.priority.is_some()))
                 .map(|thread| Queue { core: thread.cores[0], partition: thread.partition })
                 .collect(),
@@ -137,6 +142,28 @@ impl<'a> Builder<'a> {
     fn clock(&self, thread: ThreadId) -> ClockId {
         let core = self.design.threads[thread].cores[0];
         if self.keeps_clocks_apart() { self.design.cores[core].clock } else { ClockId::new(0) }
+    }
+
+    fn find_floating(&mut self) {
+        let (design, paces) = (self.design, self.paces);
+        for group in &paces.groups {
+            let is_triggered = |&&body: &&BodyId| {
+                matches!(paces.bodies[body].drive, Drive::Triggered | Drive::Hybrid)
+            };
+            let clock = |body| self.clock(self.thread_of(body));
+            let floats = group.iter().filter(is_triggered).any(|&body| {
+                let mut writers = paces.drivers(design, body).map(|stream| writer(design, stream));
+                writers.any(|writer| self.floats[writer] || clock(writer) != clock(body))
+            });
+            group.iter().for_each(|&body| self.floats[body] = floats);
+        }
+    }
+
+    /// The event of a body's run does not happen before that run's frame.
+    fn within_frame(&mut self, event: EventId, body: BodyId, frame: Frame) {
+        if !self.floats[body] {
+            self.not_before(event, frame.start);
+        }
     }
 
     fn event(&mut self, kind: EventKind, clock: impl Into<Option<ClockId>>) -> EventId {

@@ -37,7 +37,8 @@ impl Builder<'_> {
             Some(delay) if same_clock => {
                 self.gap(send, arrive, picos(delay.value), GapKind::AtMost)
             }
-            _ => self.not_before(arrive, if same_clock { frame.start } else { 0 }),
+            _ if same_clock => self.within_frame(arrive, writer(self.design, id), frame),
+            _ => {}
         }
         if !self.is_punctual() {
             return Message { send, arrive };

@@ -130,7 +130,7 @@ impl Builder<'_> {
                 continue;
             }
             let dispatch = self.event(EventKind::Dispatch(body), clock);
-            self.not_before(dispatch, frame.start);
+            self.within_frame(dispatch, body, frame);
             if count >= open.len() {
                 self.waits.extend(open.into_iter().map(|cause| (cause, dispatch)));
             } else {
@@ -172,7 +172,7 @@ impl Builder<'_> {
             }
         };
         if matches!(self.graph.kind(event), EventKind::Arrive(_) | EventKind::Dispatch(_)) {
-            self.not_before(event, frame.start);
+            self.within_frame(event, body, frame);
         }
         self.due_by(event, frame.settled);
         event
