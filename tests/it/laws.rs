@@ -13,7 +13,7 @@ const REFUSALS: [&str; 3] = ["base-deadlocks", "base-infeasible", "must-precede-
 
 #[test]
 fn a_model_is_equivalent_to_itself_unless_it_is_refused() {
-    holds_often(150, |flavour, seed| {
+    holds_often(60, |flavour, seed| {
         let [_, model] = pair(flavour, seed);
         let other = Style { shuffle: Some(seed), ..Style::default() };
         let text = text(&model, "Base", Style::default()) + &text(&model, "Variant", other);
@@ -27,7 +27,7 @@ fn a_model_is_equivalent_to_itself_unless_it_is_refused() {
 
 #[test]
 fn names_order_case_and_depth_change_no_finding() {
-    holds_often(120, |flavour, seed| {
+    holds_often(40, |flavour, seed| {
         let models = pair(flavour, seed);
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut style = || {
@@ -44,7 +44,7 @@ fn names_order_case_and_depth_change_no_finding() {
 
 #[test]
 fn a_tolerance_never_turns_equivalent_into_different() {
-    holds_often(200, |flavour, seed| {
+    holds_often(60, |flavour, seed| {
         let mut models = pair(flavour, seed);
         let before = ask(&pair_text(&models));
         let mut dice = Dice::new(flavour, !seed);

@@ -1,17 +1,191 @@
 //! The engine against a reference that tries every execution of small random pairs.
 //!
+//! The reference uses none of the product's types. `runs` says when threads run, `machine` gives
+//! the steps, `explore` tries them all, and `expect` turns what it saw into findings.
 //! `AADL_EQUIV_SEEDS=FIRST..END` replaces the seeds of these tests and of the laws.
 
+mod expect;
+mod explore;
 pub mod generate;
+mod links;
+mod machine;
 pub mod model;
 pub mod product;
+mod runs;
+mod shrink;
 pub mod text;
+mod waivers;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+
+use aadl_equiv::analysis::Engine;
+use expect::{Unknown, expect};
+use generate::{Flavour, pair};
+use model::Model;
+use product::{Answer, Finding};
+use rayon::prelude::*;
+
+/// The reference gives up on a design with more states.
+const MOST_STATES: usize = 25_000;
+
+/// How many disagreements of one test are shrunk and shown.
+const SHOWN: usize = 6;
+
+/// What must each be the outcome of one pair in a hundred, or more.
+const COMMON: [&str; 11] = [
+    "equivalent",
+    "missing",
+    "added",
+    "disconnected",
+    "rate",
+    "reorder",
+    "stale",
+    "early",
+    "race",
+    "waived reorder",
+    "waived stale",
+];
+
+#[test]
+fn one_iteration_agrees_with_every_execution() {
+    let seeds = seeds(600);
+    let tally = agree(Flavour::OneIteration, Engine::Auto, seeds.clone().collect());
+    assert_varied(&tally, seeds.count(), "base-deadlocks");
+    assert!(tally.contains_key("deadlock"));
+}
+
+#[test]
+fn time_agrees_with_every_execution() {
+    let seeds = seeds(120);
+    let tally = agree(Flavour::Timed, Engine::Auto, seeds.clone().collect());
+    assert_varied(&tally, seeds.count(), "overrun");
+}
+
+#[test]
+fn the_solver_alone_agrees_in_one_iteration() {
+    agree(Flavour::OneIteration, Engine::Sat, seeds(150).collect());
+}
+
+#[test]
+fn the_solver_alone_agrees_in_time() {
+    agree(Flavour::Timed, Engine::Sat, seeds(12).collect());
+}
+
+/// A deadline that needs a late release, windows or deadlines with no period, and work that is left
+/// over from the first hyper-period.
+#[test]
+fn pairs_that_were_once_answered_wrongly() {
+    let tally = agree(Flavour::Timed, Engine::Auto, vec![8, 17, 26, 112, 701, 731]);
+    assert!(tally.contains_key("overrun"), "{tally:?}");
+}
+
+#[test]
+#[ignore = "undecided across clocks with deadlines past the period; `InOrder` hides `Immediate`"]
+fn pairs_that_are_still_open() {
+    agree(Flavour::Timed, Engine::Auto, vec![157, 248, 363]);
+}
+
+fn assert_varied(tally: &BTreeMap<String, usize>, pairs: usize, further: &str) {
+    let count = |outcome: &str| tally.get(outcome).copied().unwrap_or(0);
+    for outcome in COMMON.into_iter().chain([further]) {
+        assert!(count(outcome) >= pairs / 100, "too few pairs have `{outcome}`: {tally:?}");
+    }
+    assert!(count("TooManyStates") * 5 < pairs, "the reference gives up too often: {tally:?}");
+}
 
 /// The seeds of a test that runs `count` of them unless told otherwise.
 pub fn seeds(count: u64) -> Range<u64> {
     let Ok(range) = std::env::var("AADL_EQUIV_SEEDS") else { return 0..count };
     let (first, end) = range.split_once("..").expect("AADL_EQUIV_SEEDS is FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
+}
+
+/// Compares the answers for each seed, and counts the seeds with each kind of outcome.
+fn agree(flavour: Flavour, engine: Engine, seeds: Vec<u64>) -> BTreeMap<String, usize> {
+    let trial = |seed| (seed, Trial::new(&pair(flavour, seed), flavour, engine));
+    let trials: Vec<_> = seeds.into_par_iter().map(trial).collect();
+    let mut tally = BTreeMap::new();
+    let mut wrong = BTreeMap::<_, Vec<_>>::new();
+    for (seed, trial) in trials {
+        let outcomes = trial.as_ref().map_or_else(|why| vec![format!("{why:?}")], Trial::outcomes);
+        outcomes.into_iter().for_each(|outcome| *tally.entry(outcome).or_default() += 1);
+        if let Some(symptom) = trial.ok().and_then(|trial| trial.symptom()) {
+            wrong.entry(symptom).or_default().push(seed);
+        }
+    }
+    println!("{tally:?}");
+    wrong.iter().for_each(|(symptom, seeds)| {
+        println!("{symptom}: {} seeds, {:?}", seeds.len(), &seeds[..seeds.len().min(8)])
+    });
+    let shown = (0..SHOWN)
+        .flat_map(|at| wrong.iter().filter_map(move |(it, seeds)| Some((it, *seeds.get(at)?))));
+    shown.take(SHOWN).par_bridge().for_each(|(symptom, seed)| {
+        let trial = |models: &_| Trial::new(models, flavour, engine);
+        let fails = |models: &_| trial(models).is_ok_and(|it| it.symptom().as_ref() == Some(symptom));
+        let models = shrink::shrink(pair(flavour, seed), fails);
+        let [base, variant] = models.each_ref().map(shrink::describe);
+        let Trial { expected, found } = trial(&models).unwrap();
+        let path = format!("{}/{flavour:?}-{seed}.aadl", env!("CARGO_TARGET_TMPDIR"));
+        std::fs::write(&path, text::pair_text(&models)).unwrap();
+        println!("\n{symptom}: {path}\nbase\n{base}variant\n{variant}expected {expected}\nfound    {found}");
+    });
+    assert!(wrong.is_empty(), "the product and the reference disagree");
+    tally
+}
+
+/// Both answers for one pair, with only the kinds that the reference decides.
+struct Trial {
+    expected: Answer,
+    found: Answer,
+}
+
+impl Trial {
+    fn new(models: &[Model; 2], flavour: Flavour, engine: Engine) -> Result<Self, Unknown> {
+        let mut expected = expect(models, flavour, MOST_STATES)?;
+        let text = text::pair_text(models);
+        let panicked = |_| Answer { errors: ["panic"].into(), ..Answer::default() };
+        let mut found =
+            std::panic::catch_unwind(|| product::answer(&text, engine)).unwrap_or_else(panicked);
+        let deadlocks = expected.findings.iter().any(|finding| finding.0 == "deadlock");
+        let is_compared = |(kind, _): &Finding| match *kind {
+            "missing" | "added" | "disconnected" | "deadlock" => true,
+            "rate" | "reorder" | "stale" | "early" | "overrun" | "race" => !deadlocks,
+            _ => false,
+        };
+        for answer in [&mut expected, &mut found] {
+            answer.findings.retain(is_compared);
+            answer.waived.retain(is_compared);
+        }
+        Ok(Self { expected, found })
+    }
+
+    /// The gravest way in which the answers differ.
+    fn symptom(&self) -> Option<String> {
+        let Self { expected, found } = self;
+        if expected.errors != found.errors {
+            return Some(format!("errors {:?} for {:?}", found.errors, expected.errors));
+        } else if found.is_undecided != expected.is_undecided {
+            return Some(format!("undecided: {}", found.is_undecided));
+        }
+        let differences = [
+            ("lacks", &expected.findings - &found.findings),
+            ("invents", &found.findings - &expected.findings),
+            ("lacks waived", &expected.waived - &found.waived),
+            ("invents waived", &found.waived - &expected.waived),
+        ];
+        differences
+            .iter()
+            .find_map(|(how, findings)| Some(format!("{how} {}", findings.first()?.0)))
+    }
+
+    fn outcomes(&self) -> Vec<String> {
+        let Answer { errors, findings, waived, .. } = &self.expected;
+        let kinds = findings.iter().map(|finding| finding.0).chain(errors.iter().copied());
+        let kinds = kinds.chain(self.expected.is_equivalent().then_some("equivalent"));
+        let waived = waived.iter().map(|finding| format!("waived {}", finding.0));
+        let mut outcomes: Vec<_> = kinds.map(String::from).chain(waived).collect();
+        outcomes.dedup();
+        outcomes
+    }
 }

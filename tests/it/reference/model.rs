@@ -153,6 +153,13 @@ pub struct Data {
     pub race_tolerant: bool,
 }
 
+impl Processor {
+    pub fn major_frame(&self) -> Option<Time> {
+        let Layout::Windows(windows) = &self.layout else { return None };
+        Some(windows.iter().map(|window| window.1).sum())
+    }
+}
+
 impl Model {
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.threads.iter().flat_map(|thread| &thread.calls)
@@ -189,7 +196,7 @@ impl Model {
 
     /// The streams between threads.
     pub fn connections(&self) -> impl Iterator<Item = &Stream> {
-        self.streams.iter().filter(|it| self.thread_of(it.from) != self.thread_of(it.to))
+        self.streams.iter().filter(|it| !self.is_parameter(it))
     }
 
     /// The streams between the calls of one thread.
@@ -200,16 +207,24 @@ impl Model {
         })
     }
 
+    pub fn is_parameter(&self, stream: &Stream) -> bool {
+        self.thread_of(stream.from) == self.thread_of(stream.to)
+    }
+
+    /// Whether its source and its destination are wired to calls.
+    pub fn is_wired(&self, stream: &Stream) -> [bool; 2] {
+        [stream.source != Source::Nothing, stream.wired_in]
+            .map(|it| it || self.is_parameter(stream))
+    }
+
     pub fn producer(&self, stream: &Stream) -> Task {
-        let (from, to) = self.ends(stream);
-        let calls = &self.threads[from].calls;
-        let is_wired = from == to || stream.source != Source::Nothing;
-        if is_wired { stream.from } else { calls[calls.len() - 1].task }
+        let calls = &self.threads[self.thread_of(stream.from)].calls;
+        if self.is_wired(stream)[0] { stream.from } else { calls[calls.len() - 1].task }
     }
 
     pub fn consumer(&self, stream: &Stream) -> Task {
-        let (from, to) = self.ends(stream);
-        if from == to || stream.wired_in { stream.to } else { self.threads[to].calls[0].task }
+        let calls = &self.threads[self.thread_of(stream.to)].calls;
+        if self.is_wired(stream)[1] { stream.to } else { calls[0].task }
     }
 
     /// Drops what an edit has left dangling or illegal.

@@ -55,3 +55,14 @@ fn finding(kind: &'static str, paths: &[String]) -> Finding {
     }
     (kind, tasks)
 }
+
+impl std::fmt::Display for Answer {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let errors = self.errors.iter().map(|code| code.to_string());
+        let findings = self.findings.iter().map(|(kind, tasks)| format!("{kind} {tasks:?}"));
+        let waived = self.waived.iter().map(|(kind, tasks)| format!("waived {kind} {tasks:?}"));
+        let undecided = self.is_undecided.then(|| "undecided".to_owned());
+        let all: Vec<_> = errors.chain(findings).chain(waived).chain(undecided).collect();
+        write!(out, "{{{}}}", all.join(", "))
+    }
+}
