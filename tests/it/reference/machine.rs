@@ -114,6 +114,11 @@ impl<'a> Machine<'a> {
         for &thread in &able {
             self.work(state, thread, &mut next);
         }
+        for stream in self.threads().flat_map(|thread| self.leaving(state, thread)) {
+            let mut sent = state.clone();
+            self.send(&mut sent, stream);
+            next.push(sent);
+        }
         next.extend(self.threads().filter_map(|thread| self.happen(state, thread)));
         next.extend((0..state.in_flight.len()).map(|at| {
             let mut delivered = state.clone();
@@ -146,32 +151,36 @@ impl<'a> Machine<'a> {
         state.deadlines.iter().filter(is_due).count()
     }
 
-    /// Starts the current job, or lets it send, or ends it.
+    /// The streams of the thread that its current run has still to send on.
+    fn unsent(&self, state: &State, thread: usize) -> impl Iterator<Item = usize> {
+        let run = state.threads[thread].run;
+        (0..self.ends.len()).filter(move |&it| self.ends[it].0 == thread && state.sent[it] == run)
+    }
+
+    /// Those of them that leave at any moment of the job that is under way.
+    fn leaving(&self, state: &State, thread: usize) -> impl Iterator<Item = usize> {
+        let Progress { call, has_started, .. } = state.threads[thread];
+        let task = self.paced.model.threads[thread].calls[call as usize].task;
+        self.unsent(state, thread).filter(move |&stream| {
+            let stream = self.paced.streams[stream];
+            has_started && stream.source == Source::EventPort && stream.from == task
+        })
+    }
+
+    /// Starts the current job, or ends it.
     fn work(&self, state: &State, thread: usize, next: &mut Vec<State>) {
         let (progress, stated) = (state.threads[thread], &self.paced.model.threads[thread]);
         let mut after = state.clone();
         if !progress.has_started {
             after.threads[thread].has_started = true;
             return next.push(after);
-        }
-        let outputs = || (0..self.ends.len()).filter(|&stream| self.ends[stream].0 == thread);
-        let is_unsent = |&stream: &usize| state.sent[stream] == progress.run;
-        let leaves_now = |&stream: &usize| {
-            let stream = self.paced.streams[stream];
-            stream.source == Source::EventPort
-                && stream.from == stated.calls[progress.call as usize].task
-        };
-        for stream in outputs().filter(is_unsent).filter(leaves_now) {
-            let mut sent = state.clone();
-            self.send(&mut sent, stream);
-            next.push(sent);
-        }
-        let is_last = progress.call as usize + 1 == stated.calls.len();
-        if outputs().filter(is_unsent).any(|stream| leaves_now(&stream)) {
+        } else if self.leaving(state, thread).next().is_some() {
             return;
         }
-        let leaving = outputs().filter(is_unsent).filter(|_| is_last);
-        leaving.for_each(|stream| self.send(&mut after, stream));
+        let is_last = progress.call as usize + 1 == stated.calls.len();
+        for stream in self.unsent(state, thread).filter(|_| is_last) {
+            self.send(&mut after, stream);
+        }
         let used = if stated.time.is_some() && !is_last { progress.used } else { 0 };
         let (run, call) =
             if is_last { (progress.run + 1, 0) } else { (progress.run, progress.call + 1) };

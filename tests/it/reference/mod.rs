@@ -11,6 +11,7 @@ mod links;
 mod machine;
 pub mod model;
 pub mod product;
+mod regressions;
 mod runs;
 mod shrink;
 pub mod text;
@@ -70,14 +71,6 @@ fn the_solver_alone_agrees_in_one_iteration() {
 #[test]
 fn the_solver_alone_agrees_in_time() {
     agree(Flavour::Timed, Engine::Sat, seeds(12).collect());
-}
-
-/// A deadline that needs a late release, windows or deadlines with no period, and work that is left
-/// over from the first hyper-period.
-#[test]
-fn pairs_that_were_once_answered_wrongly() {
-    let tally = agree(Flavour::Timed, Engine::Auto, vec![8, 17, 26, 112, 701, 731]);
-    assert!(tally.contains_key("overrun"), "{tally:?}");
 }
 
 #[test]
