@@ -76,7 +76,7 @@ fn the_solver_alone_agrees_in_time() {
 #[test]
 #[ignore = "undecided across clocks with deadlines past the period; `InOrder` hides `Immediate`"]
 fn pairs_that_are_still_open() {
-    agree(Flavour::Timed, Engine::Auto, vec![157, 248, 363]);
+    agree(Flavour::Timed, Engine::Auto, vec![157, 201, 248, 363]);
 }
 
 fn assert_varied(tally: &BTreeMap<String, usize>, pairs: usize, further: &str) {
