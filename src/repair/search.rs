@@ -65,9 +65,13 @@ impl Bench<'_> {
         };
         search.run();
         let Search { state, mut offered, .. } = search;
-        let claims = [self.all_claims(&pair), self.all_segments(&pair.variant)];
-        offered.extend(claims.into_iter().flatten().flatten());
-        (self.prune(state), offered)
+        let state = self.prune(state);
+        // Where no waiting has helped, its many combinations are only slow to compare.
+        if state.plan.iter().any(|it| it.property == Property::InOrder) {
+            let claims = [self.all_claims(&pair), self.all_segments(&pair.variant)];
+            offered.extend(claims.into_iter().flatten().flatten());
+        }
+        (state, offered)
     }
 }
 
