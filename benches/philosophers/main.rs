@@ -1,5 +1,6 @@
 //! Times `aadl-equiv check` and Spin on dining philosophers:
 //! `cargo bench --bench philosophers -- --help`. The base is a room with one place.
+//! Times are CPU times, so they hold on a busy machine.
 
 #[path = "../../tests/it/resources/locking.rs"]
 mod locking;
@@ -7,18 +8,18 @@ mod locking;
 use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::{Command, ExitStatus, Stdio};
 
 use clap::Parser;
 use locking::Locking;
+use wait4::Wait4;
 
 #[derive(Parser)]
 struct Arguments {
-    #[arg(long, value_delimiter = ',', default_value = "8,12,16,1000,10000")]
+    #[arg(long, value_delimiter = ',', default_value = "10,12,1000,10000")]
     philosophers: Vec<usize>,
     /// Spin is run on at most this many.
-    #[arg(long, default_value_t = 16)]
+    #[arg(long, default_value_t = 12)]
     spin_up_to: usize,
     /// Spin's search is stopped after this many seconds.
     #[arg(long, default_value_t = 60)]
@@ -61,33 +62,41 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn check(program: &Path, model: &Path) -> std::io::Result<String> {
     let roots = ["--base", "Base::Top.impl", "--variant", "Variant::Top.impl"];
-    let started = Instant::now();
-    let status =
-        Command::new(program).arg("check").arg(model).args(roots).stdout(Stdio::null()).status()?;
+    let (status, seconds) =
+        timed(Command::new(program).arg("check").arg(model).args(roots).stdout(Stdio::null()))?;
     let verdict = match status.code() {
         Some(0) => "safe",
         Some(1) => "deadlock",
         _ => "no answer",
     };
-    Ok(format!("{verdict}, {:.3} s", started.elapsed().as_secs_f64()))
+    Ok(format!("{verdict}, {seconds:.3} s"))
 }
 
 /// The time to compile the verifier is not counted.
 fn spin(design: &Locking, folder: &Path, seconds: u64) -> Result<String, Box<dyn Error>> {
     fs::write(folder.join("model.pml"), design.promela())?;
-    let run = |line: &str| {
+    let command = |line: &str| {
         let mut words = line.split(' ');
-        Command::new(words.next().unwrap_or_default()).args(words).current_dir(folder).output()
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).current_dir(folder);
+        command
     };
     for line in ["spin -a model.pml", "cc -O2 -w -DSAFETY -DMEMLIM=2048 -o pan pan.c"] {
-        run(line)?.status.success().then_some(()).ok_or(format!("`{line}` failed"))?;
+        command(line).output()?.status.success().then_some(()).ok_or(format!("`{line}` failed"))?;
     }
-    let started = Instant::now();
-    let said = String::from_utf8(run(&format!("timeout {seconds} ./pan"))?.stdout)?;
+    let log = folder.join("pan.log");
+    let (_, seconds) =
+        timed(command(&format!("timeout {seconds} ./pan")).stdout(fs::File::create(&log)?))?;
+    let said = fs::read_to_string(log)?;
     let verdict = match said.contains("pan:1: invalid end state") {
         true => "deadlock",
         false if said.contains("errors: 0") && !said.contains("not completed") => "safe",
         false => "no answer",
     };
-    Ok(format!("{verdict}, {:.3} s", started.elapsed().as_secs_f64()))
+    Ok(format!("{verdict}, {seconds:.3} s"))
+}
+
+fn timed(command: &mut Command) -> std::io::Result<(ExitStatus, f64)> {
+    let usage = command.spawn()?.wait4()?;
+    Ok((usage.status, (usage.rusage.utime + usage.rusage.stime).as_secs_f64()))
 }

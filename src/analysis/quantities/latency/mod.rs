@@ -92,6 +92,8 @@ impl<'a> Timing<'a> {
         let cycle = setting.cut_off.is_none().then(|| paces.hyper_period(design));
         let streams =
             courses.iter().flat_map(|it| it.streams.iter().copied()).unique().collect_vec();
+        // Bounds stay safe if all is taken as possible that the known order allows.
+        side.oracle.is_exact = true;
         let counts = series::counts(&mut side, &streams, cycle);
         let mut queues = FxHashMap::default();
         let sampled = design.streams.indices().filter(|&it| {
