@@ -158,7 +158,7 @@ impl Search<'_> {
         let mut plan = self.steering.prompt(approaches.chain(held.iter().copied()));
         let last = held.iter().map(|&take| bounds.earliest[take]).max().unwrap_or_default();
         for &wanted in goal.pending.iter().filter(|&&event| !graph.is_marker(event)) {
-            plan.wanted[wanted] = if attempt % 3 == 0 { last } else { Moment::NEVER };
+            plan.wanted[wanted] = if attempt.is_multiple_of(3) { last } else { Moment::NEVER };
         }
         if attempt % 3 == 2 {
             plan.slow_down(graph, |_| true);

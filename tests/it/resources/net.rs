@@ -106,7 +106,7 @@ impl Net {
             write!(text, "i{}: in {}{queue}; ", link.port, kind(link)).unwrap();
         }
         outputs.clone().for_each(|(at, link)| write!(text, "o{at}: out {}; ", kind(link)).unwrap());
-        let flow = match (inputs.last().map(|link| link.port), outputs.last().map(|it| it.0)) {
+        let flow = match (inputs.map(|link| link.port).max(), outputs.map(|it| it.0).max()) {
             _ if self.flow.is_none() => return text,
             (Some(input), Some(output)) => format!("path i{input} -> o{output}"),
             (Some(input), None) => format!("sink i{input}"),
