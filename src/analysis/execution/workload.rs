@@ -39,6 +39,8 @@ struct QueueLoad {
 struct Load {
     arrival: Picos,
     work: Picos,
+    /// What is left of the work by then is never done, since the leg has ended.
+    expiry: Picos,
     level: i64,
 }
 
@@ -148,14 +150,14 @@ impl<'a> Workload<'a> {
     pub fn bound_start(&mut self, bounds: &mut Bounds, id: LegId) {
         let (graph, leg) = (self.graph, &self.graph.legs[id]);
         let windows = graph.windows_of(leg.queues[0]);
-        let end = self.served_by(bounds, id, 1).filter(|&end| end < UNBOUNDED);
+        let end = self.served_by(bounds, id, 1).map(|done| done.end).filter(|&end| end < UNBOUNDED);
         if let Some(end) = end.and_then(|end| windows.map_or(Some(end), |w| w.time_of(end))) {
             bounds.cap(graph.jobs[leg.jobs.start].start, Moment::after(end - 1));
         }
     }
 
     /// By when a leg has had so much time, with the others arriving whenever that is worst for it.
-    fn served_by(&mut self, bounds: &Bounds, id: LegId, work: Picos) -> Option<Picos> {
+    fn served_by(&mut self, bounds: &Bounds, id: LegId, work: Picos) -> Option<Done> {
         let graph = self.graph;
         let (leg, ready) = (&graph.legs[id], bounds.latest_ready(graph, id));
         let (queue, load) = (leg.queues[0], &self.queues[leg.queues[0]]);
@@ -193,8 +195,12 @@ impl<'a> Workload<'a> {
         let mut seen = 0;
         // Work from before the origin counts only as far as its bounds let it last.
         let from_origin = |origin: Moment| {
-            let mut loads =
-                vec![Load { arrival: self.supply(queue, ready.time()), work, level: 0 }];
+            let mut loads = vec![Load {
+                arrival: self.supply(queue, ready.time()),
+                work,
+                expiry: UNBOUNDED,
+                level: 0,
+            }];
             let mut total = loads[0].arrival.saturating_add(work);
             for &other in pending_from(origin) {
                 seen += 1;
@@ -270,20 +276,24 @@ impl<'a> Workload<'a> {
         (from, arrival): (Picos, Picos),
         level: i64,
     ) -> Load {
-        let end = bounds.latest[self.graph.legs[leg].steps.end - 1].time();
-        let room = self.supply(queue, end) - self.supply(queue, from);
-        Load { arrival: self.supply(queue, arrival), work: self.work[leg].min(room.max(0)), level }
+        let end = bounds.latest[self.graph.legs[leg].steps.end - 1];
+        let (last, arrival) = (self.supply(queue, end.time()), self.supply(queue, arrival));
+        let work = self.work[leg].min(last - self.supply(queue, from)).max(0);
+        let expiry = (last + Picos::from(end.is_after_releases()))
+            .clamp(arrival + 1, UNBOUNDED.max(arrival + 1));
+        Load { arrival, work, expiry, level }
     }
 
     /// Caps the ends of a leg's jobs, given that the leg is done once the queue has had `end`.
-    fn apply(&self, bounds: &mut Bounds, queue: QueueId, id: LegId, ready: Moment, mut end: Picos) {
+    fn apply(&self, bounds: &mut Bounds, queue: QueueId, id: LegId, ready: Moment, done: Done) {
+        let mut end = done.end;
         let (graph, leg) = (self.graph, &self.graph.legs[id]);
         let windows = graph.windows_of(queue);
         let (ready, arrival) =
             (windows.map_or(ready, |w| w.next_open(ready)), self.supply(queue, ready.time()));
         // The later jobs' time comes off only if all of it was counted.
         let last = bounds.latest[leg.steps.end - 1].time();
-        let counted = self.work[id] <= self.supply(queue, last) - arrival;
+        let counted = !done.after_expiry && self.work[id] <= self.supply(queue, last) - arrival;
         for job in each(&leg.jobs).rev() {
             if end >= UNBOUNDED {
                 return;
@@ -317,39 +327,94 @@ fn work_of(graph: &JobGraph, jobs: impl Iterator<Item = JobId>) -> Picos {
     })
 }
 
+/// When a load is done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Done {
+    end: Picos,
+    /// Whether work expired while it waited, so that less of its own need not end it sooner.
+    after_expiry: bool,
+}
+
+/// The work at one level since it last had none.
+#[derive(Default)]
+struct Backlog {
+    left: Picos,
+    /// The work of those loads that have not expired.
+    alive: i128,
+    loads: Vec<usize>,
+}
+
 /// For each load, the first time after its arrival with no work left at its level or above.
-fn drain(loads: &[Load]) -> Vec<Picos> {
-    let mut ends = vec![UNBOUNDED; loads.len()];
-    let order = (0..loads.len()).sorted_by_key(|&index| loads[index].arrival).collect_vec();
-    let mut arrivals = order.chunk_by(|&a, &b| loads[a].arrival == loads[b].arrival);
-    let mut backlog = BTreeMap::<i64, (Picos, Vec<usize>)>::new();
-    let mut now = 0;
+fn drain(loads: &[Load]) -> Vec<Done> {
+    let mut ends = vec![None; loads.len()];
+    let arrivals = loads.iter().enumerate().map(|(index, load)| (load.arrival, true, index));
+    let expiries = loads
+        .iter()
+        .enumerate()
+        .filter(|(_, load)| load.work > 0)
+        .map(|(index, load)| (load.expiry, false, index));
+    let changes = arrivals.chain(expiries).sorted_unstable().collect_vec();
+    let mut changes = changes.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));
+    let mut levels = BTreeMap::<i64, Backlog>::new();
+    let (mut now, mut last_cut) = (0, -1);
     loop {
-        let arriving = arrivals.next();
-        let next = arriving.map_or(UNBOUNDED, |indices| loads[indices[0]].arrival);
-        while let Some(mut top) = backlog.last_entry() {
-            if now + top.get().0 > next {
-                top.get_mut().0 -= next - now;
+        let changing = changes.next();
+        let next = changing.map_or(UNBOUNDED, |changes| changes[0].0);
+        while let Some(mut top) = levels.last_entry() {
+            if now + top.get().left > next {
+                top.get_mut().left -= next - now;
                 break;
             }
-            let (work, waiting) = top.remove();
-            now += work;
-            waiting.into_iter().for_each(|index| ends[index] = now);
+            now += top.get().left;
+            for index in top.remove().loads {
+                ends[index] =
+                    Some(Done { end: now, after_expiry: last_cut > loads[index].arrival });
+            }
         }
-        let Some(arriving) = arriving else { return ends };
+        let Some(changing) = changing else {
+            let never = Done { end: UNBOUNDED, after_expiry: false };
+            return ends.into_iter().map(|end| end.unwrap_or(never)).collect();
+        };
         now = next;
-        for &index in arriving {
-            let level = backlog.entry(loads[index].level).or_default();
-            level.0 = (level.0 + loads[index].work).min(UNBOUNDED);
-            level.1.push(index);
+        for &(_, arrives, index) in changing.iter().filter(|change| ends[change.2].is_none()) {
+            let (work, level) = (loads[index].work, levels.entry(loads[index].level).or_default());
+            if arrives {
+                level.loads.push(index);
+                (level.left, level.alive) =
+                    ((level.left + work).min(UNBOUNDED), level.alive + i128::from(work));
+            } else {
+                level.alive -= i128::from(work);
+                if level.alive < level.left.into() {
+                    (level.left, last_cut) = (level.alive as Picos, now);
+                }
+            }
         }
     }
 }
 
-#[test]
-fn the_slowest_of_three_rates_is_preempted_until_its_level_drains() {
-    let fast = (0..4).map(|k| Load { arrival: 4 * k, work: 1, level: 3 });
-    let medium = (0..2).map(|k| Load { arrival: 8 * k, work: 2, level: 2 });
-    let loads = fast.chain(medium).chain([Load { arrival: 0, work: 5, level: 1 }]).collect_vec();
-    assert_eq!(drain(&loads), [1, 5, 9, 13, 3, 11, 12]);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(arrival: Picos, work: Picos, expiry: Picos, level: i64) -> Load {
+        Load { arrival, work, expiry, level }
+    }
+
+    fn ends(loads: &[Load]) -> Vec<Picos> {
+        drain(loads).into_iter().map(|done| done.end).collect()
+    }
+
+    #[test]
+    fn the_slowest_of_three_rates_is_preempted_until_its_level_drains() {
+        let fast = (0..4).map(|k| load(4 * k, 1, UNBOUNDED, 3));
+        let medium = (0..2).map(|k| load(8 * k, 2, UNBOUNDED, 2));
+        let loads = fast.chain(medium).chain([load(0, 5, UNBOUNDED, 1)]).collect_vec();
+        assert_eq!(ends(&loads), [1, 5, 9, 13, 3, 11, 12]);
+    }
+
+    #[test]
+    fn work_that_would_miss_its_deadline_holds_nobody_up_afterwards() {
+        let loads = [load(0, 8, 10, 0), load(0, 8, 10, 0), load(9, 0, 20, 0), load(10, 8, 20, 0)];
+        assert_eq!(ends(&loads), [10, 10, 10, 18]);
+    }
 }
