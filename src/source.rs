@@ -36,11 +36,18 @@ pub struct SourceFile {
     pub path: PathBuf,
     pub text: Arc<str>,
     line_starts: OnceLock<Vec<u32>>,
+    /// The bytes that start no character, so that a column on a long line costs no scan.
+    continuations: OnceLock<Vec<u32>>,
 }
 
 impl SourceFile {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<Arc<str>>) -> Self {
-        Self { path: path.into(), text: text.into(), line_starts: OnceLock::new() }
+        Self {
+            path: path.into(),
+            text: text.into(),
+            line_starts: OnceLock::new(),
+            continuations: OnceLock::new(),
+        }
     }
 
     /// Decodes UTF-8, or UTF-16 behind a byte order mark. Other bytes become U+FFFD.
@@ -61,8 +68,16 @@ impl SourceFile {
     pub fn position(&self, offset: u32) -> Position {
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset);
-        let before = &self.text[starts[line - 1] as usize..offset as usize];
-        Position { line: line as u32, column: before.chars().count() as u32 + 1 }
+        let continuations = self.continuations.get_or_init(|| {
+            let inside = |&at: &u32| !self.text.is_char_boundary(at as usize);
+            (0..self.text.len() as u32).filter(inside).collect()
+        });
+        let characters =
+            |offset: u32| offset - continuations.partition_point(|&at| at < offset) as u32;
+        Position {
+            line: line as u32,
+            column: characters(offset) - characters(starts[line - 1]) + 1,
+        }
     }
 }
 

@@ -108,7 +108,7 @@ fn measure(program: &Path, arguments: Vec<&OsStr>) -> std::io::Result<Measure> {
     let mut best = Measure { time: Duration::MAX, mebibytes: 0, status: None };
     while begun.elapsed() < TIME_FOR_REPEATS {
         let started = Instant::now();
-        let mut child = Command::new(program)
+        let child = Command::new(program)
             .args(&arguments)
             .stdout(Stdio::null())
             .stderr(Stdio::null())

@@ -249,6 +249,8 @@ pub struct Stream {
     pub delivery: Delivery,
     /// The annotation or `Timing` behind a delivery that is not sampled.
     pub delivery_span: Option<Span>,
+    /// Whether an `InOrder` stream is immediate too. With offsets the two wait for different jobs.
+    pub also_immediate: bool,
     /// Whether an arrival dispatches the consumers' body. False in a trigger cycle that
     /// nothing enters, and for all but event-driven and hybrid threads.
     pub triggers: bool,

@@ -193,10 +193,12 @@ impl Shortcuts<'_> {
         let design = &self.pair.variant;
         let uses = design.streams.iter().filter_map(|it| it.in_order).counts();
         let waiting = design.streams.iter().filter(|it| it.kind == StreamKind::Port);
-        waiting.filter(|it| it.delivery == Delivery::InOrder).filter_map(move |stream| {
-            let by = &design.annotations[stream.in_order.filter(|mark| uses[mark] == 1)?];
-            Some((stream, *self.alone.get(&(by.property, by.path.clone()))?))
-        })
+        waiting.filter(|it| it.delivery == Delivery::InOrder && !it.also_immediate).filter_map(
+            move |stream| {
+                let by = &design.annotations[stream.in_order.filter(|mark| uses[mark] == 1)?];
+                Some((stream, *self.alone.get(&(by.property, by.path.clone()))?))
+            },
+        )
     }
 
     fn witnessed(&self, witnesses: Witnesses) -> Vec<(usize, Guarantee)> {

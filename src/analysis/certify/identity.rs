@@ -48,6 +48,7 @@ impl<'a> Form<'a> {
                 source,
                 destination,
                 delivery,
+                also_immediate,
                 triggers,
                 departure,
                 remote,
@@ -62,7 +63,7 @@ impl<'a> Form<'a> {
                 max_age: _,
             } = stream;
             let manner = [*kind as i128, *delivery as i128, *departure as i128];
-            let flags = [*triggers, *remote].map(i128::from);
+            let flags = [*triggers, *remote, *also_immediate].map(i128::from);
             let ends = [producer].into_iter().chain(consumers).map(|&task| place[task]);
             let words = manner.into_iter().chain(flags).map(Some).chain([time(delay)]).chain(ends);
             (words.collect(), [&*source.name, &*destination.name])

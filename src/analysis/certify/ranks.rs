@@ -13,6 +13,7 @@ pub struct Ranks<'a> {
     graph: &'a JobGraph,
     proved: &'a Proved,
     queues: IndexVec<QueueId, Locking>,
+    holders: IndexVec<LegId, Option<Holders>>,
 }
 
 /// How the legs of one queue can block each other.
@@ -89,32 +90,65 @@ impl<'a> Ranks<'a> {
                 taker.1 = last;
             }
         }
-        Self { graph, proved, queues }
+        let holders = index_vec![None; graph.legs.len()];
+        let mut ranks = Self { graph, proved, queues, holders };
+        ranks.find_holders();
+        ranks
     }
 
-    /// The leg that ends with this event, if it has a priority and is ready at a known point.
-    pub fn holder(&self, end: EventId) -> Option<Holders> {
+    /// Looks at each leg after those that it waits for.
+    fn find_holders(&mut self) {
         let graph = self.graph;
-        let leg = Some(&graph.legs[graph.leg_of(end)?]).filter(|leg| leg.steps.end - 1 == end)?;
-        let (causes, &[queue]) = (graph.after.of(leg.steps.start), &leg.queues[..]) else {
-            return None;
-        };
-        let passed = |&cause: &EventId| {
-            let latest = self.proved.latest_for(graph, cause, end);
-            match graph.instant_time(cause) {
+        let mut seen = index_vec![false; graph.legs.len()];
+        let mut stack = graph.legs.indices().rev().map(|leg| (leg, false)).collect_vec();
+        while let Some((leg, is_expanded)) = stack.pop() {
+            if is_expanded {
+                self.holders[leg] = self.as_holder(&graph.legs[leg]);
+            } else if graph.legs[leg].priority.is_some() && !std::mem::replace(&mut seen[leg], true)
+            {
+                stack.push((leg, true));
+                let causes = graph.after.of(graph.legs[leg].steps.start).iter();
+                stack.extend(causes.filter_map(|&cause| Some((graph.leg_of(cause)?, false))));
+            }
+        }
+    }
+
+    /// The leg that ends with this event, if it has a priority and holds its core from a known point.
+    pub fn holder(&self, end: EventId) -> Option<Holders> {
+        let leg =
+            self.graph.leg_of(end).filter(|&leg| self.graph.legs[leg].steps.end - 1 == end)?;
+        self.holders[leg]
+    }
+
+    /// While a leg waits for a holder that is no less urgent, that one keeps others out for it.
+    fn as_holder(&self, leg: &Leg) -> Option<Holders> {
+        let graph = self.graph;
+        let &[queue] = &leg.queues[..] else { return None };
+        let least_priority = leg.priority?;
+        let can_block = leg.takes_locks && each(&leg.steps).any(|it| graph.held_by(it).is_some());
+        let through = |&cause: &EventId| {
+            let latest = self.proved.latest_for(graph, cause, leg.steps.end - 1);
+            let passed = match graph.instant_time(cause) {
                 Some(_) => latest,
                 None if latest.is_after_releases() => Moment::before(latest.time() + 1),
                 None => Moment::after(latest.time()),
-            }
+            };
+            let stands_in = |it: &Holders| {
+                it.queue == queue
+                    && it.least_priority >= least_priority
+                    && (can_block || !it.can_block)
+            };
+            let ready = match self.holder(cause).filter(stands_in).map(|it| it.ready) {
+                Some(Ready::By(moment)) => Ready::By(moment.min(passed)),
+                Some(ready) => ready,
+                None if graph.is_timed() => Ready::By(passed),
+                None => Ready::With(cause),
+            };
+            Some(Holders { queue, least_priority, ready, can_block })
         };
-        let ready = match causes {
-            _ if graph.is_timed() => Ready::By(causes.iter().map(passed).max()?),
-            &[only] => Ready::With(only),
-            _ => return None,
-        };
-        let can_block = leg.takes_locks && each(&leg.steps).any(|it| graph.held_by(it).is_some());
-        let is_uniform = self.queues[queue].keeps_core != [true; 2];
-        is_uniform.then_some(Holders { queue, least_priority: leg.priority?, ready, can_block })
+        let holders =
+            graph.after.of(leg.steps.start).iter().map(through).reduce(|a, b| a?.join(b?))?;
+        holders.filter(|_| self.queues[queue].keeps_core != [true; 2])
     }
 
     /// Whether the legs have all ended before the step.

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bounds::Bounds;
 use super::graph::*;
@@ -17,7 +18,7 @@ type Contest = Vec<Entry>;
 struct Entry {
     priority: i64,
     leg: LegId,
-    /// It is ready by the instant, and stays so until it ends.
+    /// From the instant until it ends, it or a leg that is no less urgent is ready.
     holds: bool,
     /// It takes no step before the instant.
     yields: bool,
@@ -128,18 +129,18 @@ fn for_each_contest(graph: &JobGraph, bounds: &Bounds, mut visit: impl FnMut(&Co
                     true => !earlier.iter().any(|&leg| can_block(leg)),
                     false => group.iter().filter(|&&(_, leg)| can_block(leg)).count() == holders,
                 };
-            let is_ready = |leg: LegId| {
-                let passed = |&cause: &EventId| {
-                    let by_time = graph.is_timed()
-                        && graph.events[cause].clock == graph.events[instant].clock;
-                    cause == instant || (by_time && bounds.latest[cause] < now)
-                };
-                graph.after.of(first(leg)).iter().all(passed) && (unlocked || !can_block(leg))
+            let passed = |cause: EventId| {
+                let by_time =
+                    graph.is_timed() && graph.events[cause].clock == graph.events[instant].clock;
+                cause == instant || (by_time && bounds.latest[cause] < now)
             };
+            let present = group.iter().map(|&(_, leg)| leg).chain(earlier.iter().copied());
+            let unblocked = present.filter(|&leg| unlocked || !can_block(leg));
+            let holding = holding(graph, unblocked, passed, can_block);
             let entry = |leg: LegId, yields| Entry {
                 priority: graph.legs[leg].priority.unwrap_or(0),
                 leg,
-                holds: is_ready(leg),
+                holds: holding.contains(&leg),
                 yields,
             };
             let entries = group.iter().map(|&(_, leg)| entry(leg, true));
@@ -148,4 +149,39 @@ fn for_each_contest(graph: &JobGraph, bounds: &Bounds, mut visit: impl FnMut(&Co
             earlier.extend(group.iter().map(|&(_, leg)| leg));
         }
     }
+}
+
+/// The legs that wait only for what has passed, or for such legs that are no less urgent.
+fn holding(
+    graph: &JobGraph,
+    legs: impl Iterator<Item = LegId>,
+    passed: impl Fn(EventId) -> bool,
+    can_block: impl Fn(LegId) -> bool,
+) -> FxHashSet<LegId> {
+    let awaited = |leg: LegId| {
+        graph.after.of(graph.legs[leg].steps.start).iter().filter(|&&cause| !passed(cause))
+    };
+    let mut missing: FxHashMap<LegId, usize> =
+        legs.map(|leg| (leg, awaited(leg).count())).collect();
+    let mut found =
+        missing.iter().filter(|entry| *entry.1 == 0).map(|entry| *entry.0).collect_vec();
+    let mut holding = FxHashSet::default();
+    while let Some(leg) = found.pop() {
+        holding.insert(leg);
+        let end = graph.legs[leg].steps.end - 1;
+        for &step in graph.before.of(end).iter().filter(|_| !passed(end)) {
+            let Some(next) =
+                graph.leg_of(step).filter(|&next| graph.legs[next].steps.start == step)
+            else {
+                continue;
+            };
+            let inherits = graph.legs[next].priority <= graph.legs[leg].priority
+                && (can_block(next) || !can_block(leg));
+            if let Some(missing) = missing.get_mut(&next).filter(|_| inherits) {
+                *missing -= 1;
+                found.extend((*missing == 0).then_some(next));
+            }
+        }
+    }
+    holding
 }

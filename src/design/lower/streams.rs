@@ -191,7 +191,10 @@ impl Builder<'_> {
                     .with_help("InOrder makes the reader wait for this value; keep one of the two");
                 return self.diagnostics.push(error);
             }
-            (Some(span), _) => (Delivery::InOrder, span),
+            (Some(span), timing) => {
+                stream.also_immediate = timing.is_some() && periodic && stream.queue.is_none();
+                (Delivery::InOrder, span)
+            }
             (None, None) => return,
             (None, Some(timing @ (Delivery::Delayed, _))) if periodic => timing,
             (None, Some(timing)) if periodic && stream.queue.is_none() => timing,
@@ -266,6 +269,7 @@ fn plain(kind: StreamKind, producer: TaskId, consumer: TaskId) -> Stream {
         destination: Port::default(),
         delivery: Delivery::Sampled,
         delivery_span: None,
+        also_immediate: false,
         triggers: false,
         departure: Departure::AtEnd,
         remote: false,

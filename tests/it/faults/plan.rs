@@ -216,6 +216,7 @@ fn stream(kind: StreamKind, producer: TaskId, consumer: TaskId, lossy: bool) -> 
         destination: Port::default(),
         delivery: Delivery::Sampled,
         delivery_span: None,
+        also_immediate: false,
         triggers: false,
         departure: Departure::AtEnd,
         remote: true,

@@ -74,9 +74,15 @@ fn the_solver_alone_agrees_in_time() {
 }
 
 #[test]
-#[ignore = "undecided across clocks with deadlines past the period; `InOrder` hides `Immediate`"]
+fn a_connection_that_is_in_order_and_immediate_waits_for_both_jobs() {
+    let tally = agree(Flavour::Timed, Engine::Auto, vec![248]);
+    assert!(!tally.contains_key("TooManyStates"), "{tally:?}");
+}
+
+#[test]
+#[ignore = "undecided across clocks with deadlines past the period"]
 fn pairs_that_are_still_open() {
-    agree(Flavour::Timed, Engine::Auto, vec![157, 201, 248, 363]);
+    agree(Flavour::Timed, Engine::Auto, vec![157, 201, 363]);
 }
 
 fn assert_varied(tally: &BTreeMap<String, usize>, pairs: usize, further: &str) {

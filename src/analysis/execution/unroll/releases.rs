@@ -26,8 +26,7 @@ impl Builder<'_> {
         for (number, (run, release)) in runs.zip(releases).enumerate() {
             self.graph.runs[run].release = release;
             let previous = (number > 0).then(|| self.graph.runs[run - 1].end);
-            let awaited =
-                pace.waits.iter().filter_map(|&stream| self.awaited(stream, body, number));
+            let awaited = pace.waits.iter().flat_map(|&stream| self.awaited(stream, body, number));
             let mut inputs: Vec<EventId> = awaited.chain([release]).chain(previous).collect();
             inputs.sort_unstable();
             inputs.dedup();
@@ -39,13 +38,21 @@ impl Builder<'_> {
         }
     }
 
-    /// The arrival on a blocking stream that a run of the reader waits for.
-    fn awaited(&self, stream: StreamId, reader: BodyId, number: usize) -> Option<EventId> {
-        let written = match self.design.streams[stream].delivery {
-            Delivery::Immediate => self.frames.awaited_immediately(stream, reader, number),
-            _ => self.frames.awaited_in_order(stream, reader, number),
-        };
-        Some(self.graph.messages[stream][written?].arrive)
+    /// The arrivals on a blocking stream that a run of the reader waits for.
+    fn awaited(
+        &self,
+        id: StreamId,
+        reader: BodyId,
+        number: usize,
+    ) -> impl Iterator<Item = EventId> {
+        let stream = &self.design.streams[id];
+        let is_immediate = stream.delivery == Delivery::Immediate;
+        let written = [
+            (is_immediate || stream.also_immediate)
+                .then(|| self.frames.awaited_immediately(id, reader, number)),
+            (!is_immediate).then(|| self.frames.awaited_in_order(id, reader, number)),
+        ];
+        written.into_iter().flatten().flatten().map(move |run| self.graph.messages[id][run].arrive)
     }
 
     fn periodic_release(&mut self, body: BodyId, frame: Frame) -> EventId {
