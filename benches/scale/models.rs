@@ -162,15 +162,14 @@ impl Pair {
                 _ if broken => "",
                 _ => " {Chaotic::InOrder => true;}",
             };
-            let modes = if self.shape == Shape::Modes && index == 0 {
-                " in modes (m0, m1, m2, m3, m4, m5, m6, m7)"
+            let link = format!("port worker{from}.output -> worker{to}.input{mark}");
+            if self.shape == Shape::Modes && index == 0 {
+                text.extend(
+                    (0..MODES).map(|mode| format!("    first{mode}: {link} in modes (m{mode});\n")),
+                );
             } else {
-                ""
-            };
-            let _ = writeln!(
-                text,
-                "    link{index}: port worker{from}.output -> worker{to}.input{mark}{modes};"
-            );
+                let _ = writeln!(text, "    link{index}: {link};");
+            }
         }
         if self.shape == Shape::Modes {
             text.push_str("  modes\n    m0: initial mode;\n");

@@ -84,9 +84,10 @@ fn compare_paced(
         Inquiry { pair, paces, kept, setting, ages, waivers, narrator: &narrator, options };
     let mut unproved = None;
     let mut is_feasible = true;
-    for second in
-        [false, true].into_iter().take(1 + usize::from(inquiry.setting.needs_second_comparison))
-    {
+    let demands_order = designs.iter().any(|design| !design.must_precede.is_empty());
+    let twice = inquiry.setting.needs_second_comparison
+        && (demands_order || options.engine == Engine::Sat || !sameness::holds(pair, options));
+    for second in [false, true].into_iter().take(1 + usize::from(twice)) {
         let (not_in_base, feasible) = inquiry.compare_executions(second, &mut behaviour)?;
         is_feasible &= feasible;
         // An order that the base has in either comparison may be demanded.

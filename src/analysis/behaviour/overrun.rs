@@ -14,7 +14,16 @@ type Lateness = IndexVec<TaskId, Result<Option<(JobId, Witness)>, Undecided>>;
 
 pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
     let pair = inquiry.pair;
-    let base = lateness(inquiry, pair.base, &inquiry.paces[0]).map(|(_, late)| late);
+    let is_same =
+        can_be_late(pair.base, &inquiry.paces[0]) && sameness::holds(pair, inquiry.options);
+    let variant =
+        (!is_same).then(|| lateness(inquiry, pair.variant, &inquiry.paces[1], &|_| true)).flatten();
+    // Where the variant is on time, the base's being late is only worth a warning.
+    let matters = |task: TaskId| {
+        let late = variant.as_ref().zip(pair.in_variant[task]).map(|((_, late), task)| &late[task]);
+        late.is_some_and(|answer| !matches!(answer, Ok(None)))
+    };
+    let base = lateness(inquiry, pair.base, &inquiry.paces[0], &matters).map(|(_, late)| late);
     let in_base = |task: TaskId| {
         base.as_ref().map_or(Ok(false), |late| {
             late[task].as_ref().map(Option::is_some).map_err(|_| Undecided)
@@ -30,10 +39,7 @@ pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
         .matched()
         .filter(|&(task, _)| has_deadline(task) && !matches!(in_base(task), Ok(true)))
         .count();
-    if base.is_some() && sameness::holds(pair, inquiry.options) {
-        return;
-    }
-    let Some((variant, late)) = lateness(inquiry, pair.variant, &inquiry.paces[1]) else { return };
+    let Some((variant, late)) = variant else { return };
     let mut undecided = Vec::new();
     for (task, partner) in pair.matched() {
         match (in_base(task), &late[partner]) {
@@ -55,35 +61,37 @@ pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
     }
 }
 
-/// Absent if nothing in the design can make a job late.
+fn can_be_late(design: &Design, paces: &Paces) -> bool {
+    let has_deadlines =
+        design.threads.iter().any(|thread| thread.period.is_some() || thread.deadline.is_some());
+    let waits_for_delay = design.streams.iter().any(|stream| stream.delay.is_some());
+    let waits_across_rates =
+        !paces.own_periods().all_equal() && design.streams.iter().any(|s| s.is_blocking());
+    has_deadlines && (states_time(design) || waits_for_delay || waits_across_rates)
+}
+
+/// Absent if nothing in the design can make a job late. Little is spent on tasks that do not matter.
 fn lateness<'a>(
     inquiry: &'a Inquiry,
     design: &'a Design,
     paces: &'a Paces,
+    matters: &dyn Fn(TaskId) -> bool,
 ) -> Option<(Side<'a>, Lateness)> {
-    let has_deadlines =
-        design.threads.iter().any(|thread| thread.period.is_some() || thread.deadline.is_some());
-    let waits_for_delay = design.streams.iter().any(|stream| stream.delay.is_some());
-    let multi_rate = !paces.own_periods().all_equal();
-    if !has_deadlines
-        || !(states_time(design)
-            || waits_for_delay
-            || multi_rate && design.streams.iter().any(|s| s.is_blocking()))
-    {
+    if !can_be_late(design, paces) {
         return None;
     }
     // One span stands for all only if no work is left over at its end. Of threads that are not
     // periodic, work can be left over with no deadline missed.
-    let longer = inquiry.setting.doubled();
+    let longer = inquiry.setting.doubled().filter(|_| design.tasks.indices().any(matters));
     let is_periodic = paces.bodies.iter().all(|pace| pace.drive == Drive::Periodic);
     if is_periodic || longer.is_none() {
-        let (side, late) = lateness_within(inquiry, &inquiry.setting, design, paces)?;
+        let (side, late) = lateness_within(inquiry, &inquiry.setting, design, paces, matters)?;
         let count = late.iter().filter(|answer| matches!(answer, Ok(Some(_)))).count();
         if count == 0 || count == late.len() || longer.is_none() {
             return Some((side, late));
         }
     }
-    lateness_within(inquiry, &longer?, design, paces)
+    lateness_within(inquiry, &longer?, design, paces, matters)
 }
 
 fn lateness_within<'a>(
@@ -91,6 +99,7 @@ fn lateness_within<'a>(
     setting: &Setting,
     design: &'a Design,
     paces: &'a Paces,
+    matters: &dyn Fn(TaskId) -> bool,
 ) -> Option<(Side<'a>, Lateness)> {
     let mut side =
         Side::new(design, paces, setting, setting.late_unrolling(), inquiry.options).ok()?;
@@ -103,9 +112,19 @@ fn lateness_within<'a>(
         }
         (!is_safe).then(|| (job, Goal::overtakes(due, end)))
     };
-    let (jobs, goals): (Vec<Vec<_>>, Vec<Vec<_>>) =
+    let (jobs, mut goals): (Vec<Vec<_>>, Vec<Vec<_>>) =
         design.tasks.indices().map(|task| side.jobs(task).filter_map(in_doubt).unzip()).unzip();
-    let answers = side.oracle.first_reachable(&goals).into_iter().zip(jobs);
+    let minor = goals
+        .iter_mut()
+        .enumerate()
+        .map(|(task, goals)| if matters(task.into()) { Vec::new() } else { std::mem::take(goals) });
+    let minor = minor.collect_vec();
+    let thorough = side.oracle.first_reachable(&goals);
+    side.oracle.hasten();
+    let both = thorough.into_iter().zip(side.oracle.first_reachable(&minor));
+    let answers = both
+        .map(|(thorough, hasty)| if matches!(thorough, Ok(None)) { hasty } else { thorough })
+        .zip(jobs);
     let late = answers
         .map(|(answer, jobs)| {
             answer.map(|found| found.map(|(index, witness)| (jobs[index], witness)))

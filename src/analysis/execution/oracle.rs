@@ -3,6 +3,7 @@
 //! "No" comes from the order that is known, or from the solver. "Yes" comes from an execution that
 //! the validator has replayed, or, where none is asked for, from a known order that is exact.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -32,6 +33,15 @@ const KEPT_SAMPLES: usize = 12;
 const RANDOM_EFFORT: usize = 2_000_000;
 const RANDOM_PLANS_PER_GOAL: usize = 24;
 
+/// The simulations of one design add up to at most this many events, and so many whole runs.
+const FREE_EFFORT: usize = 20_000_000;
+const WHOLE_RUNS: usize = 16;
+const HASTY_EFFORT: usize = 200_000;
+
+fn full_effort(graph: &JobGraph) -> usize {
+    FREE_EFFORT + WHOLE_RUNS * graph.events.len()
+}
+
 pub struct Oracle<'a> {
     pub graph: JobGraph,
     pub bounds: Bounds,
@@ -50,6 +60,10 @@ pub struct Oracle<'a> {
     samples: Vec<Arc<Sample>>,
     prover: Prover,
     random_effort: usize,
+    /// How many more events may be simulated.
+    effort: Cell<usize>,
+    /// Whether a question that a few simulations leave open stays so.
+    is_hasty: bool,
     pub options: &'a Options,
 }
 
@@ -117,6 +131,8 @@ impl<'a> Oracle<'a> {
             samples: is_auto.then(|| Arc::clone(&first_sample)).into_iter().collect(),
             prover: Prover::default(),
             random_effort: RANDOM_EFFORT,
+            effort: Cell::new(if is_auto { full_effort(&graph) } else { usize::MAX }),
+            is_hasty: false,
             graph,
             bounds,
             order,
@@ -202,7 +218,21 @@ impl<'a> Oracle<'a> {
         Steering { graph, bounds, order, causes, random: Rng::with_seed(seed) }
     }
 
+    /// From now on no verdict rests on the answers, so little is spent on them. The solver alone
+    /// has no cheap way to answer, and keeps at the designs that are small.
+    pub fn hasten(&mut self) {
+        if self.is_tight {
+            self.is_hasty = true;
+            self.effort.set(HASTY_EFFORT.max(2 * self.graph.events.len()));
+        }
+    }
+
+    fn must_stop(&self) -> bool {
+        self.effort.get() == 0 || self.options.must_stop()
+    }
+
     pub fn run(&self, plan: &Plan) -> Option<Arc<Sample>> {
+        self.effort.set(self.effort.get().saturating_sub(self.graph.events.len()));
         Sample::new(&self.graph, simulate(&self.graph, &self.bounds, plan))
     }
 
@@ -224,7 +254,12 @@ impl<'a> Oracle<'a> {
             }
         }
         // A counterexample with times tells most if it is as late as it can be.
-        if self.is_auto() && with_samples && self.graph.is_timed() && !board.open.is_empty() {
+        if self.is_auto()
+            && with_samples
+            && self.graph.is_timed()
+            && !board.open.is_empty()
+            && !self.must_stop()
+        {
             let plan = self.steering(0).holding_back(&board.open_goals().collect_vec(), false);
             self.run(&plan).map(|sample| board.try_sample(&self.graph, &sample));
         }
@@ -234,7 +269,7 @@ impl<'a> Oracle<'a> {
         if self.is_tight && self.bound_starts(board.open_goals()) && self.is_auto() {
             self.try_order(&mut board);
         }
-        if self.is_auto() && !board.open.is_empty() {
+        if (self.is_auto() || self.is_hasty) && !board.open.is_empty() {
             self.try_plans(&mut board);
         }
         self.ask_solver(&mut board);
@@ -257,7 +292,7 @@ impl<'a> Oracle<'a> {
     fn try_plans(&mut self, board: &mut Board) {
         let mut useful = Vec::new();
         self.steering(0).search(board.open_goals().collect(), |plan| {
-            if self.options.must_stop() {
+            if self.must_stop() {
                 return Vec::new();
             }
             let sample = self.run(&plan).filter(|sample| board.try_sample(&self.graph, sample));
@@ -298,7 +333,7 @@ impl<'a> Oracle<'a> {
 
     fn ask_solver(&mut self, board: &mut Board) {
         board.open.reverse();
-        while let Some(index) = board.open.pop().filter(|_| !self.options.must_stop()) {
+        while let Some(index) = board.open.pop().filter(|_| !self.is_hasty && !self.must_stop()) {
             let goal = &board.goals[index];
             let mut prover = std::mem::take(&mut self.prover);
             let facts = Facts { graph: &self.graph, bounds: &self.bounds, causes: &self.causes };

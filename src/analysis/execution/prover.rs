@@ -11,8 +11,8 @@ use super::plan::Plan;
 use super::sample::{Goal, Sample};
 use super::slice::{Episodes, SliceKey};
 use super::ticks::Precision;
-use crate::analysis::Options;
 use crate::analysis::sat::Answer;
+use crate::analysis::{Engine, Options};
 
 /// No further slice of one design is encoded once its formulas add up to this many clauses.
 const MAX_CLAUSES: usize = 40_000_000;
@@ -20,6 +20,9 @@ const MAX_CLAUSES: usize = 40_000_000;
 /// Encodings are kept for further questions while they hold fewer clauses than this in all.
 const KEPT_CLAUSES: usize = 3_000_000;
 const KEPT_ENCODINGS: usize = 256;
+
+/// Once the solver has given up this often on one design, it is asked nothing more by default.
+const MAX_FAILURES: usize = 2;
 
 /// How many earlier steps are tried as a reason why a later event cannot come first.
 const MAX_STEPPING_STONES: usize = 16;
@@ -40,6 +43,7 @@ pub struct Prover {
     encodings: BTreeMap<(SliceKey, Precision), Option<Encoding>>,
     kept_clauses: usize,
     all_clauses: usize,
+    failures: usize,
 }
 
 impl Prover {
@@ -77,6 +81,9 @@ impl Prover {
         replay: &mut Replay,
     ) -> Option<Proof> {
         let is_coarse = key.1 == Precision::Coarse;
+        if options.engine == Engine::Auto && self.failures >= MAX_FAILURES {
+            return None;
+        }
         let slot = self.encoding(facts, key)?;
         let encoding = slot.as_mut()?;
         let model = match encoding.solve(facts, goal, options) {
@@ -84,6 +91,7 @@ impl Prover {
             Answer::Impossible => None,
             Answer::GaveUp => {
                 *slot = None;
+                self.failures += 1;
                 return None;
             }
         };
