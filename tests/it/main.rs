@@ -15,3 +15,4 @@ mod repair;
 mod resources;
 mod samples;
 mod syntax;
+mod tools;

@@ -23,8 +23,12 @@ pub fn compare(
     match deadlock(pair.base, &paces[0], options) {
         Ok(Some(deadlock)) => return Err(BadBase::Deadlock(deadlock)),
         Ok(None) => {}
+        // Two designs that are alike deadlock alike, so there the verdict does not rest on it.
+        Err(Undecided) if sameness::holds(pair, options) => {
+            behaviour.not_analysed.push(format!("Deadlock on locks in both designs: {NO_ANSWER}."));
+        }
         Err(Undecided) => {
-            behaviour.assumptions.push(format!("The base cannot deadlock on locks: {NO_ANSWER}."))
+            behaviour.undecided.push(format!("Deadlock on locks in the base: {NO_ANSWER}."))
         }
     }
     if !has_locks(pair.variant) || sameness::holds(pair, options) {

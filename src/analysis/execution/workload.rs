@@ -138,7 +138,9 @@ impl<'a> Workload<'a> {
     /// Bounds the ends of one leg's jobs.
     pub fn bound_leg(&mut self, bounds: &mut Bounds, id: LegId) {
         let queue = self.graph.legs[id].queues[0];
+        // A leg that may take any time is bounded by its deadline alone.
         if !self.queues[queue].settled
+            && self.work[id] < UNBOUNDED
             && let Some(end) = self.served_by(bounds, id, self.work[id])
         {
             self.apply(bounds, queue, id, bounds.latest_ready(self.graph, id), end);

@@ -1,6 +1,5 @@
 //! The set-up under `editors/neovim`, in a real Neovim.
 
-use std::io::{ErrorKind, Write};
 use std::process::{Command, Stdio};
 
 use super::*;
@@ -15,18 +14,8 @@ fn neovim_shows_a_finding_and_applies_its_quick_fix() {
     neovim.env("PLUGIN", repository().join("editors/neovim")).env("PROGRAM", PROGRAM);
     neovim
         .envs(["XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"].map(|it| (it, folder.path())));
-    let output = match neovim
-        .env("MODEL", &model)
-        .current_dir(&folder)
-        .stdin(Stdio::null())
-        .output()
-    {
-        Err(error) if error.kind() == ErrorKind::NotFound && std::env::var_os("CI").is_none() => {
-            // The test harness would hide what `eprintln!` prints.
-            return std::io::stderr().write_all(b"SKIPPED the Neovim test: no `nvim`\n").unwrap();
-        }
-        output => output.expect("`nvim` runs"),
-    };
+    neovim.env("MODEL", &model).current_dir(&folder).stdin(Stdio::null());
+    let Some(output) = crate::tools::output_of(&mut neovim) else { return };
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let saved = fs::read_to_string(model).unwrap();
     assert!(saved.contains("    Chaotic::Lossless => true applies to can;\r\n"), "{saved}");

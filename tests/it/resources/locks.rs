@@ -237,12 +237,10 @@ fn the_verdict_is_that_of_spin() {
     for seed in seeds(12) {
         let (design, _) = random(seed, false);
         std::fs::write(folder.path().join("model.pml"), design.promela()).unwrap();
-        let spin = Command::new("spin")
-            .args(["-search", "-O0", "-w16", "model.pml"])
-            .current_dir(&folder)
-            .output();
-        let said =
-            String::from_utf8(spin.expect("this test needs Spin on the PATH").stdout).unwrap();
+        let mut spin = Command::new("spin");
+        spin.args(["-search", "-O0", "-w16", "model.pml"]).current_dir(&folder);
+        let Some(output) = crate::tools::output_of(&mut spin) else { return };
+        let said = String::from_utf8(output.stdout).unwrap();
         let is_stuck = said.contains("pan:1: invalid end state");
         assert!(is_stuck || said.contains("errors: 0"), "{said}");
         assert_eq!(deadlocks(&design, "Semaphore"), is_stuck, "seed {seed}: {design:?}");
