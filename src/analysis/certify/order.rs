@@ -109,9 +109,12 @@ impl Auditor {
         match (graph.kind(from), graph.kind(to)) {
             (EventKind::Instant(time), _) => same_clock && Moment::after(time) <= earliest[to],
             (_, EventKind::Instant(time)) => same_clock && latest[from] < Moment::after(time),
-            // No run is released before the boundary at the start of its frame.
+            // Too few of its causes come from frames before the boundary.
             (EventKind::Boundary(time), EventKind::Dispatch(_)) => {
-                graph.regime == Regime::Punctual && Moment::after(time) <= earliest[to]
+                graph.quorums.get(&to).is_some_and(|quorum| {
+                    let earlier = quorum.causes.iter().filter(|&&it| !is_behind(graph, it, time));
+                    graph.regime == Regime::Punctual && earlier.count() < quorum.count
+                })
             }
             (EventKind::Arrive(_), EventKind::Boundary(time)) => {
                 graph.after.of(from).iter().any(|&send| {
@@ -180,5 +183,16 @@ impl Auditor {
     pub fn note_impossible<'g>(&mut self, goals: impl Iterator<Item = &'g Goal>) {
         let simple = goals.filter(|goal| goal.done.len() == 1 && goal.pending.len() == 1);
         self.answered.extend(simple.map(|goal| (goal.pending[0], goal.done[0])));
+    }
+}
+
+/// Whether the event comes after the release of a run whose frame starts at the time or later. No
+/// run is released before the boundary at the start of its frame.
+fn is_behind(graph: &JobGraph, event: EventId, time: Picos) -> bool {
+    match (graph.kind(event), graph.job_of(event)) {
+        (_, Some(job)) => graph.runs[graph.jobs[job].run].frame.start >= time,
+        (EventKind::Boundary(at), _) => at >= time,
+        (EventKind::Instant(_), _) => false,
+        _ => graph.after.of(event).iter().any(|&cause| is_behind(graph, cause, time)),
     }
 }
