@@ -10,6 +10,7 @@ mod grounds;
 mod locks;
 mod order;
 mod outcome;
+mod overload;
 mod overrun;
 mod premise;
 mod race;

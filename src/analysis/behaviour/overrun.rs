@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::setting::{Setting, states_time};
 use super::side::Side;
-use super::{Behaviour, Inquiry, Overrun, listed, sameness};
+use super::{Behaviour, Inquiry, Overrun, listed, overload, sameness};
 use crate::analysis::execution::{Drive, Goal, JobId, Paces, Undecided, Witness};
 use crate::design::{Design, TaskId};
 
@@ -23,9 +23,9 @@ pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
         let late = variant.as_ref().zip(pair.in_variant[task]).map(|((_, late), task)| &late[task]);
         late.is_some_and(|answer| !matches!(answer, Ok(None)))
     };
-    let base = lateness(inquiry, pair.base, &inquiry.paces[0], &matters).map(|(_, late)| late);
+    let base = lateness(inquiry, pair.base, &inquiry.paces[0], &matters);
     let in_base = |task: TaskId| {
-        base.as_ref().map_or(Ok(false), |late| {
+        base.as_ref().map_or(Ok(false), |(_, late)| {
             late[task].as_ref().map(Option::is_some).map_err(|_| Undecided)
         })
     };
@@ -40,10 +40,16 @@ pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
         .filter(|&(task, _)| has_deadline(task) && !matches!(in_base(task), Ok(true)))
         .count();
     let Some((variant, late)) = variant else { return };
-    let mut undecided = Vec::new();
+    let (old, new) =
+        (base.as_ref().map(|base| overload::of_tasks(&base.0)), overload::of_tasks(&variant));
+    let (mut undecided, mut piling_up) = (Vec::new(), Vec::new());
     for (task, partner) in pair.matched() {
         match (in_base(task), &late[partner]) {
-            (Ok(true), _) | (_, Ok(None)) => {}
+            (Ok(true), _) => {}
+            (_, Ok(None)) if new[partner] && !old.as_ref().is_some_and(|old| old[task]) => {
+                piling_up.push(&*pair.base.tasks[task].element.path);
+            }
+            (_, Ok(None)) => {}
             (Ok(false), Ok(Some((job, witness)))) => {
                 behaviour.overruns.push(Overrun {
                     task,
@@ -52,6 +58,12 @@ pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
             }
             _ => undecided.push(&*pair.base.tasks[task].element.path),
         }
+    }
+    if !piling_up.is_empty() {
+        behaviour.undecided.push(format!(
+            "The deadlines of {}: they are met in the first hyper-periods, but the core has more work than time.",
+            listed(piling_up.into_iter())
+        ));
     }
     if !undecided.is_empty() {
         let names = listed(undecided.into_iter());

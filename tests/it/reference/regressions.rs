@@ -56,6 +56,13 @@ fn a_deadline_needs_no_period() {
     assert_answer([model([free(0)]), variant(7)], "{overrun [0]}");
 }
 
+#[test]
+fn work_that_piles_up_slowly_is_never_equivalent() {
+    let design = |time| model([Thread { time: Some(time), deadline: Some(40), ..periodic(0, 6) }]);
+    assert_answer([design(5), design(6)], "{}");
+    assert_answer([design(6), design(7)], "{undecided}");
+}
+
 #[track_caller]
 fn assert_answer(pair: [Model; 2], expected: &str) {
     assert_eq!(answer(&pair_text(&pair), Engine::Auto).to_string(), expected);
