@@ -56,8 +56,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         if arguments.shape.is_empty() { Shape::value_variants() } else { &arguments.shape };
     println!("| shape | broken links | lossless | tasks | MB | exit | ms | MiB | spar ms |");
     println!("|{}", " --- |".repeat(9));
-    for (&shape, &damage, &lossless, &tasks) in
-        iproduct!(shapes, &arguments.damage, &arguments.lossless, &arguments.tasks)
+    // A child starts with the peak memory of this process, so the largest models come last.
+    for (&tasks, &shape, &damage, &lossless) in
+        iproduct!(&arguments.tasks, shapes, &arguments.damage, &arguments.lossless)
     {
         let scratch = tempfile::tempdir()?;
         let folder = arguments.keep.as_deref().unwrap_or(scratch.path());

@@ -10,6 +10,7 @@ use crate::analysis::{self, Comparison, Options};
 use crate::diagnostic::Diagnostic;
 use crate::project::{Project, Roots, disk, git};
 use crate::report::Report;
+use crate::source::SourceFile;
 
 #[derive(Args)]
 pub struct Paths {
@@ -101,13 +102,13 @@ impl Loaded {
 
 impl Paths {
     pub fn load(&self) -> Loaded {
-        self.load_with(|project| project)
+        self.load_with(Project::new)
     }
 
-    fn load_with(&self, finish: impl FnOnce(Project) -> Project) -> Loaded {
+    pub fn load_with(&self, make: impl FnOnce(Vec<SourceFile>) -> Project) -> Loaded {
         let (files, diagnostics) = disk::read(&self.paths);
         let file_count = files.len();
-        let project = Box::leak(Box::new(finish(Project::new(files))));
+        let project = Box::leak(Box::new(make(files)));
         Loaded { project, file_count, diagnostics }
     }
 }
@@ -120,7 +121,7 @@ impl Comparing {
             (Some(revision), true) => git::read(revision, &self.paths.paths),
             (Some(revision), false) => git::read(revision, &self.base_paths),
         };
-        let mut loaded = self.paths.load_with(|project| project.with_base(files));
+        let mut loaded = self.paths.load_with(|own| Project::new(own).with_base(files));
         loaded.add(diagnostics);
         loaded
     }

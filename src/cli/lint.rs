@@ -6,6 +6,7 @@ use super::input::Paths;
 use super::output::{Format, Output, with_spinner};
 use super::{Outcome, Status};
 use crate::diagnostic::Diagnostic;
+use crate::project::Project;
 use crate::report::json::{self, LintOutput};
 
 const EXAMPLES: &str = "\
@@ -34,7 +35,11 @@ pub struct Lint {
 impl Lint {
     pub fn run(self) -> Outcome {
         let (loaded, found) = with_spinner("checking", || {
-            let loaded = self.paths.load();
+            let loaded = self.paths.load_with(if self.syntax_only {
+                Project::syntax_only
+            } else {
+                Project::new
+            });
             let found = match self.syntax_only {
                 true => loaded.project.lint_syntax(),
                 false => loaded.project.lint(),

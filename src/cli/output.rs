@@ -123,6 +123,9 @@ pub fn with_spinner<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
                 ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
             let mut pause = PATIENCE;
             while is_running(pause) {
+                if pause == PATIENCE && !spinner.is_hidden() {
+                    clear_line_on_interrupt();
+                }
                 spinner.set_message(doing);
                 spinner.tick();
                 pause = PATIENCE / 5;
@@ -134,6 +137,16 @@ pub fn with_spinner<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
         let _done = done;
         work()
     })
+}
+
+/// Makes Ctrl-C take the spinner off the screen before it ends the program.
+fn clear_line_on_interrupt() {
+    const INTERRUPTED: i32 = 130;
+    // The only failure is that an earlier spinner has done this already.
+    let _ = ctrlc::set_handler(|| {
+        eprint!("\r\x1b[2K");
+        std::process::exit(INTERRUPTED);
+    });
 }
 
 /// A slip such as `--output *.aadl` must not overwrite a model.

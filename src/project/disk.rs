@@ -35,12 +35,19 @@ pub fn read(paths: &[PathBuf]) -> (Vec<SourceFile>, Vec<Diagnostic>) {
         }
     }
     let read = found.into_par_iter().map(|(path, severity)| {
-        let file = read_file(&path).map_err(|error| unreadable(severity, &path, error));
-        (path.canonicalize().unwrap_or(path), file)
+        read_file(&path).map_err(|error| unreadable(severity, &path, error))
     });
-    let distinct = read.collect::<Vec<_>>().into_iter().unique_by(|(real, _)| real.clone());
-    let (files, failures): (Vec<_>, Vec<_>) = distinct.map(|(_, file)| file).partition_result();
-    diagnostics.extend(failures);
+    let (mut files, failures): (Vec<_>, Vec<_>) =
+        read.collect::<Vec<_>>().into_iter().partition_result();
+    // Resolving a path is slow, and only a file whose size comes twice can have been found twice.
+    let sizes = files.iter().map(|file| file.text.len()).collect_vec();
+    let (counts, mut seen) = (sizes.iter().counts(), FxHashSet::default());
+    let mut is_unique = sizes.iter().map(|size| counts[size] == 1);
+    files.retain(|file| {
+        is_unique.next() == Some(true)
+            || seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone()))
+    });
+    diagnostics.extend(failures.into_iter().unique());
     if files.is_empty() && !diagnostics.iter().any(Diagnostic::is_error) {
         let message = format!("there is no AADL file in {}", listed(searched));
         let help = "name the model's `.aadl` files, or a folder that holds them";

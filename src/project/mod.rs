@@ -45,9 +45,18 @@ struct Files {
 impl Project {
     /// Parses the files, which form one namespace.
     pub fn new(files: Vec<SourceFile>) -> Self {
+        Self::keeping(files, |tree| tree)
+    }
+
+    /// A project that knows only what is wrong with its syntax, and needs no memory for the rest.
+    pub fn syntax_only(files: Vec<SourceFile>) -> Self {
+        Self::keeping(files, |_| ast::File::default())
+    }
+
+    fn keeping(files: Vec<SourceFile>, keep: fn(ast::File) -> ast::File) -> Self {
         let mut sources = Sources::default();
         let library = Arc::new(Library::load(&mut sources));
-        let files = Files::parse(&mut sources, files);
+        let files = Files::parse(&mut sources, files, keep);
         Self { sources, library, files, base_files: None }
     }
 
@@ -56,7 +65,7 @@ impl Project {
     /// An old copy often lies inside the variant's folder. A file that is in both sets therefore
     /// leaves the variant's if another file there declares one of its names.
     pub fn with_base(mut self, files: Vec<SourceFile>) -> Self {
-        let base_files = Files::parse(&mut self.sources, files);
+        let base_files = Files::parse(&mut self.sources, files, |tree| tree);
         let path = |tree: &ast::File| plain(&self.sources.file(tree.id).path);
         let base_paths: FxHashSet<_> = base_files.trees.iter().map(|tree| path(tree)).collect();
         let is_shared = |tree: &ast::File| base_paths.contains(&path(tree));
@@ -132,10 +141,14 @@ impl Project {
 }
 
 impl Files {
-    fn parse(sources: &mut Sources, files: Vec<SourceFile>) -> Self {
+    fn parse(
+        sources: &mut Sources,
+        files: Vec<SourceFile>,
+        keep: fn(ast::File) -> ast::File,
+    ) -> Self {
         let ids: Vec<_> = files.into_iter().map(|file| sources.add(file)).collect();
         let parsed = ids.par_iter().map(|&id| syntax::parse(id, &sources.file(id).text));
-        let (trees, diagnostics) = parsed.map(|(tree, said)| (Arc::new(tree), said)).unzip();
+        let (trees, diagnostics) = parsed.map(|(tree, said)| (Arc::new(keep(tree)), said)).unzip();
         Self { trees, diagnostics }
     }
 }

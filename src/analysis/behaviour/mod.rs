@@ -89,7 +89,16 @@ fn compare_paced(
     let twice = inquiry.setting.needs_second_comparison
         && (demands_order || options.engine == Engine::Sat || !sameness::holds(pair, options));
     for second in [false, true].into_iter().take(1 + usize::from(twice)) {
-        let (not_in_base, feasible) = inquiry.compare_executions(second, &mut behaviour)?;
+        let (not_in_base, feasible) = match inquiry.compare_executions(second, &mut behaviour) {
+            // A deadline that counts from a message can need its sender to be slow.
+            Err(BadBase::MissesDeadline(_)) if second => {
+                let sentence =
+                    "Unstated execution times as zero, since the base then misses a deadline.";
+                behaviour.not_analysed.push(sentence.to_owned());
+                break;
+            }
+            compared => compared?,
+        };
         is_feasible &= feasible;
         // An order that the base has in either comparison may be demanded.
         let before: Vec<_> = unproved.take().unwrap_or_else(|| not_in_base.clone());

@@ -63,6 +63,17 @@ fn work_that_piles_up_slowly_is_never_equivalent() {
     assert_answer([design(6), design(7)], "{undecided}");
 }
 
+#[test]
+fn a_base_that_needs_a_slow_sender_is_not_refused() {
+    let receiver = Thread { dispatch: Dispatch::Aperiodic, deadline: Some(1), slot: 1, ..free(1) };
+    let mut base = model([periodic(0, 8), receiver, periodic(2, 8)]);
+    base.processors[0].layout = Layout::Windows(vec![(0, 4), (1, 4)]);
+    base.streams.push(Stream { from: 0, to: 1, event: true, ..Stream::default() });
+    let mut variant = base.clone();
+    variant.threads[2].time = Some(1);
+    assert_answer([base, variant], "{}");
+}
+
 #[track_caller]
 fn assert_answer(pair: [Model; 2], expected: &str) {
     assert_eq!(answer(&pair_text(&pair), Engine::Auto).to_string(), expected);
