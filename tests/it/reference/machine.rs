@@ -196,7 +196,7 @@ impl<'a> Machine<'a> {
             return;
         }
         let (now, cause) = (self.now(state, writer), &self.unrolled.runs[writer][run as usize]);
-        let has_time = self.is_unstated_zero() || self.paced.time(writer).is_some();
+        let has_time = self.reading == Reading::Overrun || self.paced.time(writer).is_some();
         let due = match self.paced.delay(stream) {
             None if self.reading == Reading::Overrun => now,
             None => cause.horizon,

@@ -80,9 +80,15 @@ fn a_connection_that_is_in_order_and_immediate_waits_for_both_jobs() {
 }
 
 #[test]
-#[ignore = "undecided across clocks with deadlines past the period"]
+fn a_message_from_another_clock_has_arrived_before_the_releases_of_later_frames() {
+    let tally = agree(Flavour::Timed, Engine::Auto, vec![1081, 1612]);
+    assert!(!tally.contains_key("TooManyStates"), "{tally:?}");
+}
+
+#[test]
+#[ignore = "the engine leaves this pair undecided"]
 fn pairs_that_are_still_open() {
-    agree(Flavour::Timed, Engine::Auto, vec![157, 201, 363]);
+    agree(Flavour::Timed, Engine::Auto, vec![363]);
 }
 
 fn assert_varied(tally: &BTreeMap<String, usize>, pairs: usize, further: &str) {
