@@ -8,7 +8,8 @@ pub fn output_of(command: &mut Command) -> Option<Output> {
     match command.output() {
         Err(error) if error.kind() == ErrorKind::NotFound && std::env::var_os("CI").is_none() => {
             // The test harness would hide what `eprintln!` prints.
-            writeln!(std::io::stderr(), "SKIPPED a test: no {:?}", command.get_program()).unwrap();
+            let notice = format!("SKIPPED a test: no {:?}\n", command.get_program());
+            std::io::stderr().write_all(notice.as_bytes()).unwrap();
             None
         }
         output => Some(output.expect("the program runs")),
