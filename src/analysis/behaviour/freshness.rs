@@ -140,7 +140,13 @@ fn begin(side: &Side, channel: Channel, extreme: Extreme, index: usize, read: us
         }
     }
     let guess = match extreme {
-        Extreme::Sure => last_with(&|run| run.frame.settled <= frame.start),
+        // An awaited message may overtake earlier ones, so the search must not begin below it.
+        Extreme::Sure => last_with(&|run| run.frame.settled <= frame.start).max(awaited(
+            side,
+            channel,
+            read,
+            newest.most,
+        )),
         Extreme::Possible => newest.most,
     };
     Search {
@@ -151,6 +157,22 @@ fn begin(side: &Side, channel: Channel, extreme: Extreme, index: usize, read: us
         stride: 1,
         is_open: true,
     }
+}
+
+/// The last run of the writer, up to `last`, whose message the reader's run waits for; or -1.
+fn awaited(side: &Side, channel: Channel, read: usize, last: isize) -> isize {
+    let Channel::Stream(stream) = channel else { return -1 };
+    let (graph, messages) = (side.graph(), &side.graph().messages[stream]);
+    let first_leg = graph.jobs[graph.run(channel.bodies(side).1, read).jobs.start].leg;
+    let causes = graph.after.of(graph.legs[first_leg].steps.start);
+    // A single message cannot be overtaken, and a local one never is.
+    let can_overtake =
+        last > 0 && side.design.streams[stream].remote && side.design.streams[stream].is_blocking();
+    let candidates = &messages[..if can_overtake { last as usize + 1 } else { 0 }];
+    candidates
+        .iter()
+        .rposition(|message| causes.contains(&message.arrive))
+        .map_or(-1, |run| run as isize)
 }
 
 impl Search {

@@ -86,9 +86,15 @@ fn a_message_from_another_clock_has_arrived_before_the_releases_of_later_frames(
 }
 
 #[test]
-#[ignore = "the engine leaves this pair undecided"]
+fn an_awaited_message_is_the_newest_even_if_it_overtakes_others() {
+    let tally = agree(Flavour::Timed, Engine::Auto, vec![2045, 2081, 2745]);
+    assert!(!tally.contains_key("TooManyStates"), "{tally:?}");
+}
+
+#[test]
+#[ignore = "1180 and 1368 differ from the reference; the engine leaves the others undecided"]
 fn pairs_that_are_still_open() {
-    agree(Flavour::Timed, Engine::Auto, vec![363]);
+    agree(Flavour::Timed, Engine::Auto, vec![363, 1180, 1368, 2140, 2145, 2432, 2776]);
 }
 
 fn assert_varied(tally: &BTreeMap<String, usize>, pairs: usize, further: &str) {
