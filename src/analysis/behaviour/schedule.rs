@@ -106,7 +106,9 @@ fn slow_executions(side: &Side) -> Vec<std::sync::Arc<Sample>> {
         }
         let mut plan = steering.prompt(runs);
         plan.slow_down(graph, |_| true);
-        plan.delay_messages(graph, |_| seed % 2 == 1);
+        if seed % 2 == 1 {
+            plan.delay_messages(graph);
+        }
         oracle.run(&plan)
     };
     (0..ORDERS).take_while(|_| !oracle.options.must_stop()).filter_map(execution).collect()

@@ -87,12 +87,10 @@ impl Plan {
         }
     }
 
-    /// The chosen messages take as long as they can.
-    pub fn delay_messages(&mut self, graph: &JobGraph, chosen: impl Fn(EventId) -> bool) {
+    /// All messages take as long as they can.
+    pub fn delay_messages(&mut self, graph: &JobGraph) {
         for event in graph.events.indices() {
-            if matches!(graph.kind(event), EventKind::Arrive(_) | EventKind::Send(_))
-                && chosen(event)
-            {
+            if matches!(graph.kind(event), EventKind::Arrive(_) | EventKind::Send(_)) {
                 self.wanted[event] = Moment::NEVER;
             }
         }

@@ -122,23 +122,20 @@ impl Sample {
         graph: &JobGraph,
         goals: impl Iterator<Item = &'a Goal> + Clone,
     ) -> Vec<bool> {
-        let in_order = |goal: &Goal| {
-            goal.obstacles().all(|(pending, done)| self.position[done] < self.position[pending])
-        };
         if self.is_total || self.trace.steps.len() < graph.events.len() {
-            return goals.map(in_order).collect();
+            return goals.map(|goal| self.reaches_as_it_is(goal)).collect();
         }
         allowed_by(self.dag(graph), goals)
     }
 
+    fn reaches_as_it_is(&self, goal: &Goal) -> bool {
+        goal.obstacles().all(|(pending, done)| self.position[done] < self.position[pending])
+    }
+
     /// One interleaving for each goal that the sample reaches. Many goals share one.
     pub fn witnesses(self: &Arc<Self>, graph: &JobGraph, goals: &[&Goal]) -> Vec<Option<Witness>> {
-        let as_it_is = |goal: &&Goal| {
-            let reached = goal
-                .obstacles()
-                .all(|(pending, done)| self.position[done] < self.position[pending]);
-            reached.then(|| Witness { sample: Arc::clone(self), first: Arc::default() })
-        };
+        let as_it_is =
+            |goal: &&Goal| self.reaches_as_it_is(goal).then(|| Witness::of(Arc::clone(self)));
         let mut witnesses: Vec<Option<Witness>> = goals.iter().map(as_it_is).collect();
         let mut open: Vec<usize> =
             (0..goals.len()).filter(|&index| witnesses[index].is_none()).collect();

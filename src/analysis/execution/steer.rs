@@ -124,7 +124,9 @@ impl Steering<'_> {
             plan.hold_back(graph, graph.legs[leg].steps.end - 1);
         }
         plan.slow_down(graph, |leg| slow[core(leg).index()]);
-        plan.delay_messages(graph, |_| everywhere);
+        if everywhere {
+            plan.delay_messages(graph);
+        }
         pending().for_each(|event| plan.hold_back(graph, event));
         plan
     }

@@ -191,7 +191,7 @@ fn execute(side: &Side, suspects: &[Suspect], seed: u64) -> Option<Witness> {
         2 if seed == 2 => last.contains(&body(leg)),
         _ => coins[leg.index()],
     });
-    plan.delay_messages(graph, |_| true);
+    plan.delay_messages(graph);
     let runs = |body: BodyId| &graph.runs[graph.runs_of[body].clone()].raw;
     for Suspect { course, measured, .. } in suspects {
         let worst = course.bodies(design).zip(&measured.runs).skip(1);
