@@ -37,6 +37,8 @@ pub enum Difference<'a> {
 #[derive(Clone, Copy)]
 pub struct Carried<'a> {
     pub link: &'a Link,
+    /// Its position among the variant's links.
+    pub place: usize,
     pub producer: TaskId,
     pub consumer: TaskId,
     pub twin: Option<&'a Link>,
@@ -54,7 +56,25 @@ pub struct Order<'a> {
     pub is_demanded: bool,
 }
 
-impl Difference<'_> {
+impl<'a> Difference<'a> {
+    pub fn evidence(self) -> Option<&'a Evidence> {
+        match self {
+            Self::Overrun(overrun) => Some(&overrun.evidence),
+            Self::Age(_, change) => Some(&change.evidence),
+            Self::Race(race) => Some(&race.evidence),
+            Self::Reorder(order) => order.evidence,
+            _ => None,
+        }
+    }
+
+    /// Whether it shows only when unstated execution times are taken as zero.
+    pub fn is_from_second_comparison(self) -> bool {
+        match self {
+            Self::Overflow(_, overflow) => overflow.second_comparison,
+            _ => self.evidence().is_some_and(|evidence| evidence.second_comparison),
+        }
+    }
+
     pub fn kind(self) -> Kind {
         match self {
             Self::Missing(_) => Kind::Missing,

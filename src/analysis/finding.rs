@@ -117,6 +117,8 @@ pub struct Finding {
     pub lost: Vec<Label>,
     /// Absent where the structure alone shows the difference.
     pub counterexample: Option<Timeline>,
+    /// What the base does when it is steered the same way; only if the options ask for it.
+    pub in_base: Option<Timeline>,
     pub remedies: Vec<Remedy>,
     /// Findings with the same cause are shown together, under these words.
     pub cause: String,

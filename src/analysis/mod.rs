@@ -7,6 +7,7 @@
 pub mod behaviour;
 pub mod certify;
 pub mod codes;
+mod contrast;
 mod difference;
 mod driver;
 pub mod execution;

@@ -24,6 +24,8 @@ pub struct Options {
     pub cancelled: Arc<AtomicBool>,
     /// Whether the comparison keeps a copy of the designs, for a report that draws them.
     pub keep_designs: bool,
+    /// Whether each counterexample gets an execution of the base to stand beside it.
+    pub show_base: bool,
     /// Present if every "cannot happen" is to be checked.
     pub certifier: Option<Certifier>,
 }

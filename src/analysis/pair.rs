@@ -15,7 +15,13 @@ pub struct Pair<'a> {
     pub in_base: IndexVec<TaskId, Option<TaskId>>,
 }
 
-impl Pair<'_> {
+impl<'a> Pair<'a> {
+    /// A design as its own variant.
+    pub fn alone(design: &'a Design) -> Self {
+        let same: IndexVec<_, _> = design.tasks.indices().map(Some).collect();
+        Self { base: design, variant: design, in_variant: same.clone(), in_base: same }
+    }
+
     /// Each matched task, in the base and in the variant.
     pub fn matched(&self) -> impl Iterator<Item = (TaskId, TaskId)> + '_ {
         self.in_variant.iter_enumerated().filter_map(|(base, variant)| Some((base, (*variant)?)))

@@ -11,7 +11,7 @@ use super::links::Links;
 use super::quantities::{self, Quantities};
 use super::waivers::{TOLERANCES, Waivers};
 use super::wording::Wording;
-use super::{Comparison, KeptPair, Kind, Options, Pair, Waived, ledger, replicas};
+use super::{Comparison, KeptPair, Kind, Options, Pair, Waived, contrast, ledger, replicas};
 use crate::design::{Annotation, Design, TaskId};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
@@ -61,7 +61,7 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
     let carried = |place: usize| {
         let link = &links.variant[place];
         let (producer, consumer) = links.base_ends(link);
-        Carried { link, producer, consumer, twin: links.twins(place).next() }
+        Carried { link, place, producer, consumer, twin: links.twins(place).next() }
     };
     let unmatched =
         |partners: &[Option<TaskId>]| partners.iter().positions(Option::is_none).collect_vec();
@@ -71,6 +71,7 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
         wording: &wording,
         round: Round::default(),
         seen: FxHashSet::default(),
+        reported: Vec::new(),
     };
     judge.all(unmatched(&pair.in_variant.raw).into_iter().map(|t| Difference::Missing(t.into())));
     judge.all(unmatched(&pair.in_base.raw).into_iter().map(|t| Difference::Added(t.into())));
@@ -88,7 +89,10 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
     judge.all(common_causes.iter().map(Difference::CommonCause));
     judge.reorders(&behaviour);
 
-    let mut round = judge.round;
+    let Judge { mut round, reported, .. } = judge;
+    if options.show_base {
+        contrast::add(&mut round.comparison.findings, &reported, (pair, &links), options);
+    }
     round.diagnostics.extend(wording.base_overruns(&behaviour.base_overruns));
     round.count(pair, &links, &behaviour, replicas);
     round.note_what_it_rests_on(pair, &behaviour);
@@ -111,15 +115,18 @@ struct Judge<'a> {
     round: Round,
     /// Two streams between the same tasks give one finding, so the second needs no words.
     seen: FxHashSet<(Kind, SmallVec<[TaskId; 2]>)>,
+    /// The difference behind each finding.
+    reported: Vec<Difference<'a>>,
 }
 
-impl Judge<'_> {
-    fn all<'d>(&mut self, differences: impl Iterator<Item = Difference<'d>>) {
+impl<'a> Judge<'a> {
+    fn all(&mut self, differences: impl Iterator<Item = Difference<'a>>) {
         for difference in differences {
             if let Some(waived) = self.waived(difference) {
                 self.round.comparison.waived.push(waived);
             } else if self.seen.insert((difference.kind(), difference.tasks())) {
                 self.round.comparison.findings.push(self.wording.finding(difference));
+                self.reported.push(difference);
             }
         }
     }
@@ -137,7 +144,7 @@ impl Judge<'_> {
     }
 
     /// A waiver can uncover a pair, so the waived are taken from a search without any.
-    fn reorders(&mut self, behaviour: &Behaviour) {
+    fn reorders(&mut self, behaviour: &'a Behaviour) {
         let orders = &self.waivers.orders;
         let broken = crowded(behaviour.reorders.iter().map(|reorder| reorder.second));
         self.all(behaviour.reorders.iter().map(|reorder| {

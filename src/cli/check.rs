@@ -58,9 +58,14 @@ enum Format {
 
 impl Check {
     pub fn run(self) -> Outcome {
-        let keep_designs = self.format == Format::Html;
+        let is_html = self.format == Format::Html;
         let certifier = self.certifying.certifier()?;
-        let options = Options { keep_designs, certifier, ..self.comparing.options() };
+        let options = Options {
+            keep_designs: is_html,
+            show_base: is_html,
+            certifier,
+            ..self.comparing.options()
+        };
         let (mut loaded, mut checked) = with_spinner("comparing", || {
             let loaded = self.comparing.load();
             let checked = match loaded.is_complete() {

@@ -1,5 +1,6 @@
 //! Comparisons of small models: matching, streams, waivers and remedies.
 
+mod contrast;
 mod matching;
 mod remedies;
 mod streams;

@@ -48,6 +48,7 @@ impl<'a> Narrator<'a> {
         let safe_offset = safe_offset(&sides.variant, jobs[first].end(), second);
         Evidence {
             timeline: story.timeline(),
+            runs: runs(&sides.variant, [first, second]),
             timing,
             safe_offset,
             given,
@@ -109,6 +110,7 @@ impl<'a> Narrator<'a> {
         };
         Evidence {
             timeline: story.timeline(),
+            runs: [written, read],
             timing,
             safe_offset,
             given,
@@ -127,6 +129,7 @@ impl<'a> Narrator<'a> {
         story.job(second, [true, false]);
         Evidence {
             timeline: story.timeline(),
+            runs: runs(&sides.variant, [first, second]),
             timing: None,
             safe_offset: None,
             given: Vec::new(),
@@ -152,6 +155,7 @@ impl<'a> Narrator<'a> {
         });
         Evidence {
             timeline: story.timeline(),
+            runs: runs(side, [job, job]),
             timing,
             safe_offset: None,
             given: Vec::new(),
@@ -173,6 +177,10 @@ impl<'a> Narrator<'a> {
             });
         }
     }
+}
+
+fn runs(side: &Side, jobs: [JobId; 2]) -> [usize; 2] {
+    jobs.map(|job| side.graph().number_of(side.graph().jobs[job].run))
 }
 
 /// Only a sampled stream is fresh for reasons that lie elsewhere than on its connection.

@@ -15,6 +15,7 @@ mod overrun;
 mod premise;
 mod race;
 pub(super) mod sameness;
+pub(super) mod scene;
 mod schedule;
 pub(super) mod setting;
 pub(super) mod side;

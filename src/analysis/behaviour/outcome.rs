@@ -84,6 +84,8 @@ pub enum BadBase {
 #[derive(Clone, Debug)]
 pub struct Evidence {
     pub timeline: Timeline,
+    /// The numbers of the runs in which its tasks break the guarantee.
+    pub runs: [usize; 2],
     /// With times, such as "Q_filter can run until 600 µs, and Vz_control reads at 500 µs".
     pub timing: Option<String>,
     /// A `Dispatch_Offset` for the second task's thread that would keep the guarantee.

@@ -10,6 +10,7 @@
 mod certify;
 mod chances;
 mod circuit;
+mod counterpart;
 mod exposure;
 mod needs;
 mod odds;
@@ -29,6 +30,7 @@ use super::{Engine, Options, Pair};
 use crate::design::{Design, HardwareId, StreamId, TaskId, ThreadId};
 pub use chances::Chances;
 use circuit::{Circuit, Circuits, NEVER};
+pub use counterpart::{Outcome, Strike, repeat_in_base};
 pub use exposure::{exposure, protection};
 use needs::Needs;
 pub use odds::are_within;

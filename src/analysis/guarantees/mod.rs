@@ -144,8 +144,7 @@ pub fn of_design(
 
 /// A design that could not serve as a base guarantees nothing.
 fn refusal(design: &Design, reason: &BadBase) -> Box<Diagnostic> {
-    let same: IndexVec<TaskId, _> = design.tasks.indices().map(Some).collect();
-    let pair = Pair { base: design, variant: design, in_variant: same.clone(), in_base: same };
+    let pair = Pair::alone(design);
     let mut error = Wording::new(&pair).bad_base(reason);
     error.message = error.message.replacen("the base", "the design", 1);
     error.into()

@@ -26,6 +26,8 @@ pub struct Exceeded {
     /// What the execution takes.
     pub reached: Time,
     pub timeline: Timeline,
+    /// A slow execution of the twin, if the options ask for it.
+    pub timeline_in_base: Option<Timeline>,
     /// The task that adds most.
     pub slowest: Option<(String, Time)>,
 }
@@ -292,6 +294,17 @@ impl Flows<'_> {
         (met, unknown)
     }
 
+    fn tell(&self, twin: usize) -> Option<Timeline> {
+        let Inquiry { pair, paces, options, .. } = *self.inquiry;
+        let (alone, options) =
+            (Pair::alone(pair.base), &Options { certifier: None, ..options.clone() });
+        let suspect =
+            Suspect { course: &self.old[twin], measured: &self.before[twin], allowed: Time(0) };
+        let mut slow =
+            exceed((pair.base, &paces[0]), &[suspect], Some(&Names::new(&alone)), options);
+        Some(slow.pop()??.timeline)
+    }
+
     /// Returns the flows for which no execution was found.
     fn show(&self, open: Vec<Question>, quantities: &mut Quantities) -> Vec<FlowId> {
         let Inquiry { pair, paces, options, .. } = *self.inquiry;
@@ -319,6 +332,7 @@ impl Flows<'_> {
                 in_base: twin.and_then(|it| self.before[it].latency.greatest),
                 reached: slow.latency,
                 timeline: slow.timeline,
+                timeline_in_base: twin.filter(|_| options.show_base).and_then(|it| self.tell(it)),
                 slowest: steps.iter().max_by_key(|step| step.1).cloned(),
             });
         }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Details, Wording, at_stream, capitalised, connection, enumerate, flag};
 use crate::analysis::difference::Carried;
-use crate::analysis::faults::{Fault, Loss, faulty_processors};
+use crate::analysis::faults::{Fault, Loss, Outcome, faulty_processors};
 use crate::analysis::replicas::CommonCause;
 use crate::analysis::{Action, Lane, Remedy, Timeline, TimelineEvent};
 use crate::design::{HardwareId, Stream, StreamId, StreamKind, TaskId};
@@ -64,6 +64,18 @@ impl Wording<'_> {
             happens(&mut timeline, lane, Action::Skipped, name, skipped == lost);
         }
         Details { counterexample: Some(timeline), ..details }
+    }
+
+    /// The faults, and what becomes of the tasks.
+    pub fn outcome(&self, outcome: &Outcome) -> Timeline {
+        let mut timeline = Timeline::default();
+        outcome.faults.iter().take(MAX_FAULTS).for_each(|&fault| self.strike(&mut timeline, fault));
+        let others = outcome.tasks.iter().filter(|it| !outcome.faults.contains(&Fault::Job(it.0)));
+        for &(task, completes) in others {
+            let action = if completes { Action::Ends } else { Action::Skipped };
+            happens(&mut timeline, self.names.lane(task), action, self.names.task(task), true);
+        }
+        timeline
     }
 
     /// If a thread has nothing but a few lossy streams, their own tolerances excuse it too.

@@ -1,21 +1,21 @@
 //! The sentences of a finding: what the base guarantees, and what can happen in the variant.
 
 use super::{MAX_NAMED, Wording, capitalised, enumerate};
-use crate::analysis::behaviour::{Evidence, Shift};
+use crate::analysis::behaviour::Shift;
 use crate::analysis::difference::{Carried, Difference};
 use crate::analysis::faults::{Fault, Level, Loss};
 use crate::design::StreamKind;
 
 impl Wording<'_> {
     pub fn message(&self, difference: Difference<'_>) -> String {
-        let evidence = match difference {
-            Difference::Overrun(overrun) => Some(&overrun.evidence),
-            Difference::Age(_, change) => Some(&change.evidence),
-            Difference::Race(race) => Some(&race.evidence),
-            Difference::Reorder(order) => order.evidence,
-            _ => None,
-        };
-        evidence.into_iter().fold(self.statement(difference), with_timing)
+        let mut text = self.statement(difference);
+        if let Some(timing) = difference.evidence().and_then(|it| it.timing.as_ref()) {
+            text = format!("{text} {timing}.");
+        }
+        if difference.is_from_second_comparison() {
+            text.push_str(" This shows only if unstated execution times are taken as zero.");
+        }
+        text
     }
 
     fn statement(&self, difference: Difference<'_>) -> String {
@@ -97,7 +97,6 @@ impl Wording<'_> {
         };
         let fault = match loss.level {
             Level::Messages => "loss of messages",
-
             Level::Processors => "processor failure",
             Level::Jobs => "fault",
         };
@@ -131,14 +130,4 @@ fn message(kind: StreamKind, producer: &str, consumer: &str) -> String {
         StreamKind::Reply => format!("the reply after `{producer}`"),
         _ => format!("the message from `{producer}` to `{consumer}`"),
     }
-}
-
-fn with_timing(mut text: String, evidence: &Evidence) -> String {
-    if let Some(timing) = &evidence.timing {
-        text = format!("{text} {timing}.");
-    }
-    if evidence.second_comparison {
-        text.push_str(" This shows only if unstated execution times are taken as zero.");
-    }
-    text
 }

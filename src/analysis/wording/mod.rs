@@ -93,8 +93,19 @@ impl<'a> Wording<'a> {
             Difference::Reorder(order) => self.reorder(order),
         };
         let (kind, tasks) = (difference.kind(), self.paths(difference));
-        let (message, modes) = (self.message(difference), Vec::new());
-        Finding { kind, tasks, message, given, lost, counterexample, remedies, cause, modes }
+        let (message, modes, in_base) = (self.message(difference), Vec::new(), None);
+        Finding {
+            kind,
+            tasks,
+            message,
+            given,
+            lost,
+            counterexample,
+            in_base,
+            remedies,
+            cause,
+            modes,
+        }
     }
 
     pub fn paths(&self, difference: Difference<'_>) -> Vec<String> {

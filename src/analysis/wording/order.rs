@@ -25,7 +25,7 @@ impl Wording<'_> {
     }
 
     pub(super) fn age(&self, carried: Carried<'_>, change: &AgeChange) -> Details {
-        let Carried { link, producer, consumer, twin } = carried;
+        let Carried { link, producer, consumer, twin, .. } = carried;
         let culprit = link.streams(self.variant).find(|stream| !stream.is_blocking());
         let culprit = culprit.unwrap_or(link.last(self.variant));
         let (from, to) = link.threads(self.variant);

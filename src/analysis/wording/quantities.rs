@@ -33,11 +33,7 @@ impl Wording<'_> {
                 "{count} messages can wait at {port}, which `{sender}` feeds and whose queue holds {size}."
             ),
         };
-        let second = " This shows only if unstated execution times are taken as zero.";
-        format!(
-            "{what} In the base none is dropped.{}",
-            if it.second_comparison { second } else { "" }
-        )
+        format!("{what} In the base none is dropped.")
     }
 
     pub(super) fn overflow(&self, carried: Carried<'_>, overflow: &Overflow) -> Details {

@@ -1,12 +1,10 @@
 //! The findings of one cause, each beside what the base does.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use super::listing::{Listing, listings};
 use super::sequence::Sequence;
-use crate::analysis::{Action, Finding, KeptPair, Kind, Lane, Timeline, TimelineEvent};
-use crate::design::{Design, TaskId};
+use crate::analysis::{Finding, Kind};
 use crate::report::group::{Group, Offer};
 use crate::report::words;
 use crate::source::Sources;
@@ -35,19 +33,13 @@ pub struct Shown<'a> {
     pub in_base: Option<Sequence>,
 }
 
-pub fn causes<'a>(
-    sources: &Sources,
-    designs: Option<&KeptPair>,
-    groups: &[Group<'a>],
-) -> Vec<Cause<'a>> {
-    let base = designs.map(|it| Base::new(&it.base));
+pub fn causes<'a>(sources: &Sources, groups: &[Group<'a>]) -> Vec<Cause<'a>> {
     let cause = |(at, group): (usize, &Group<'a>)| {
         let is_detailed = at < DETAILED_CAUSES;
         let shown = group.findings.iter().enumerate().map(|(at, &(number, finding))| {
             let timeline =
                 finding.counterexample.as_ref().filter(|_| is_detailed && at < DRAWN_FINDINGS);
-            let in_base = timeline.and(base.as_ref()).and_then(|base| base.guarantee(finding));
-            let in_base = in_base.as_ref().map(Sequence::new);
+            let in_base = timeline.and(finding.in_base.as_ref()).map(Sequence::new);
             Shown { number, finding, counterexample: timeline.map(Sequence::new), in_base }
         });
         let offer = |title: &str, offer: Option<Offer>| {
@@ -72,54 +64,6 @@ pub fn causes<'a>(
         }
     };
     groups.iter().enumerate().map(cause).collect()
-}
-
-struct Base<'a> {
-    design: &'a Design,
-    tasks: FxHashMap<&'a str, TaskId>,
-}
-
-impl<'a> Base<'a> {
-    fn new(design: &'a Design) -> Self {
-        let tasks = design.tasks.iter_enumerated().map(|(id, task)| (&*task.element.path, id));
-        Self { design, tasks: tasks.collect() }
-    }
-
-    /// The events that a finding says the base always keeps in order, if it is about an order.
-    fn guarantee(&self, finding: &Finding) -> Option<Timeline> {
-        let [first, second] = &finding.tasks[..] else { return None };
-        let name = |path: &str| path.rsplit('.').next().unwrap_or_default().to_owned();
-        let events = match finding.kind {
-            Kind::Reorder => vec![
-                (first, Action::Starts, name(first), false),
-                (first, Action::Ends, name(first), true),
-                (second, Action::Starts, name(second), true),
-                (second, Action::Ends, name(second), false),
-            ],
-            Kind::Stale => vec![
-                (first, Action::Starts, name(first), false),
-                (first, Action::Ends, name(first), true),
-                (second, Action::Reads, "the new value".into(), true),
-                (second, Action::Starts, name(second), false),
-                (second, Action::Ends, name(second), false),
-            ],
-            Kind::Early => vec![
-                (second, Action::Reads, "the earlier value".into(), true),
-                (second, Action::Starts, name(second), false),
-                (second, Action::Ends, name(second), false),
-            ],
-            _ => return None,
-        };
-        let mut timeline = Timeline::default();
-        for (task, action, subject, decisive) in events {
-            let thread = &self.design.threads[self.design.executor_of(*self.tasks.get(&**task)?)];
-            let place = self.design.cores[thread.cores[0]].element.path.clone();
-            let lane =
-                timeline.lane(Lane { name: name(&thread.element.path), place, is_bus: false });
-            timeline.events.push(TimelineEvent { lane, action, subject, time: None, decisive });
-        }
-        Some(timeline)
-    }
 }
 
 impl Shown<'_> {

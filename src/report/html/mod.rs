@@ -70,7 +70,7 @@ impl<'a> Section<'a> {
             id: format!("c{number}"),
             comparison,
             verdict: words::verdict(comparison.verdict()),
-            causes: cause::causes(report.sources, designs, &groups),
+            causes: cause::causes(report.sources, &groups),
             drawings: designs.into_iter().flat_map(|it| drawing::both(it, &groups)).collect(),
             claims: comparison.claims.iter().sorted_by_key(|claim| claim.property).collect(),
         }

@@ -16,6 +16,7 @@ fn finding(cause: String, counterexample: Option<Timeline>) -> Finding {
         given: Vec::new(),
         lost: Vec::new(),
         counterexample,
+        in_base: None,
         remedies: Vec::new(),
         cause,
         modes: Vec::new(),

@@ -1,0 +1,204 @@
+//! Runs the base so as to break a guarantee as the variant does, and tells what happens instead.
+//!
+//! No verdict rests on this, so nothing is proved: a plan aims at the state that the variant
+//! reaches, and the validator replays what comes of it.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use smallvec::smallvec;
+
+use super::freshness::{Channel, Extreme};
+use super::setting::Setting;
+use super::side::Side;
+use super::story::Story;
+use crate::analysis::execution::*;
+use crate::analysis::names::Names;
+use crate::analysis::{Options, Pair, Timeline};
+use crate::design::{StreamId, StreamKind, TaskId};
+
+/// Each scene gets a plan of its own while all plans add up to fewer events. Past that they share.
+const MAX_EFFORT: usize = 2_000_000;
+/// How many runs of each end are told of a stream's traffic.
+const RUNS_TOLD: usize = 3;
+
+/// A task of the base, and the number of one of its runs.
+pub type Turn = (TaskId, usize);
+
+/// What to look at in the base.
+pub enum Scene {
+    /// The second job tries to start before the first has ended.
+    Order(Turn, Turn),
+    /// Both jobs try to be under way at once.
+    Overlap(Turn, Turn),
+    /// The job is as late as it can be.
+    Deadline(Turn),
+    /// The reader tries to miss the writer's value, or else to get it, on any of the streams.
+    Value { writer: Turn, reader: Turn, streams: Vec<StreamId>, extreme: Extreme },
+    /// The first messages on a stream between threads, with a reader that is slow to take them.
+    Traffic(StreamId),
+    /// The first job of each task.
+    Runs(Vec<TaskId>),
+}
+
+/// Each scene comes with whether unstated execution times are taken as zero. The names must be for
+/// the base. A timeline is absent if its jobs lie past the limits.
+pub fn play(
+    pair: &Pair,
+    names: &Names,
+    scenes: &[(Scene, bool)],
+    options: &Options,
+) -> Vec<Option<Timeline>> {
+    let mut timelines = vec![None; scenes.len()];
+    let paces = Paces::of_pair(pair);
+    let Ok(setting) = Setting::new(&[(pair.base, &paces[0]), (pair.variant, &paces[1])], 1) else {
+        return timelines;
+    };
+    let unrollings = [setting.unrolling(false), setting.unrolling(true), setting.late_unrolling()];
+    let mut casts = [Vec::new(), Vec::new(), Vec::new()];
+    for ((scene, second), timeline) in scenes.iter().zip(&mut timelines) {
+        let cast = if matches!(scene, Scene::Deadline(_)) { 2 } else { usize::from(*second) };
+        casts[cast].push((scene, timeline));
+    }
+    for (how, mut cast) in unrollings.into_iter().zip(casts) {
+        let side =
+            (!cast.is_empty()).then(|| Side::new(pair.base, &paces[0], &setting, how, options));
+        let Some(Ok(side)) = side else { continue };
+        cast.retain(|(scene, _)| scene.tasks(&side).all(|task| side.job_count(task) > 0));
+        let sharing = (cast.len() * side.graph().events.len()).div_ceil(MAX_EFFORT).max(1);
+        for group in cast.chunks_mut(sharing).take_while(|_| !options.must_stop()) {
+            let goals = group.iter().filter_map(|(scene, _)| scene.goal(&side)).collect_vec();
+            let witness = attempt(&side, &goals);
+            for (scene, timeline) in group {
+                **timeline = Some(scene.tell(Story::new(names, &side, &witness), &side, &witness));
+            }
+        }
+    }
+    timelines
+}
+
+fn attempt(side: &Side, goals: &[Goal]) -> Witness {
+    let oracle = &side.oracle;
+    let plan = oracle.steering(0).holding_back(&goals.iter().collect_vec(), !goals.is_empty());
+    let prompt = || oracle.steering(0).prompt(goals.iter().flat_map(|it| it.done.iter().copied()));
+    let slow = side.graph().is_timed().then(|| oracle.run(&plan)).flatten();
+    let sample = slow.or_else(|| oracle.run(&prompt()));
+    Witness::of(sample.unwrap_or_else(|| Arc::clone(&oracle.first_sample)))
+}
+
+/// A later run than the base unrolls is stood in for by its last.
+fn number(side: &Side, (task, number): Turn) -> usize {
+    number.min(side.job_count(task) - 1)
+}
+
+fn job(side: &Side, turn: Turn) -> JobId {
+    side.job(turn.0, number(side, turn))
+}
+
+impl Scene {
+    fn tasks(&self, side: &Side) -> impl Iterator<Item = TaskId> {
+        match *self {
+            Self::Order(first, second)
+            | Self::Overlap(first, second)
+            | Self::Value { writer: first, reader: second, .. } => vec![first.0, second.0],
+            Self::Deadline((task, _)) => vec![task],
+            Self::Traffic(id) => {
+                vec![side.design.streams[id].producer, side.design.streams[id].consumers[0]]
+            }
+            Self::Runs(ref tasks) => tasks.clone(),
+        }
+        .into_iter()
+    }
+
+    /// The state that the variant reaches and the base does not.
+    fn goal(&self, side: &Side) -> Option<Goal> {
+        let graph = side.graph();
+        Some(match *self {
+            Self::Order(first, second) => side.overtaking(job(side, first), job(side, second)),
+            Self::Overlap(first, second) => {
+                let [first, second] = [first, second].map(|turn| graph.jobs[job(side, turn)]);
+                Goal { done: smallvec![second.start], pending: smallvec![first.end()] }
+            }
+            Self::Deadline(turn) => {
+                let late = graph.jobs[job(side, turn)];
+                Goal::overtakes(graph.runs[late.run].due?, late.end())
+            }
+            Self::Value { writer, reader, ref streams, extreme } => {
+                let shared = Channel::State(writer.0, reader.0);
+                let channel = streams.first().map_or(shared, |&id| Channel::of(side, id));
+                channel.goal(side, extreme, number(side, writer), number(side, reader))
+            }
+            Self::Traffic(id) => Channel::Stream(id).goal(side, Extreme::Possible, 0, 0),
+            Self::Runs(_) => return None,
+        })
+    }
+
+    fn tell(&self, mut story: Story, side: &Side, witness: &Witness) -> Timeline {
+        let graph = side.graph();
+        match *self {
+            Self::Order(first, second) | Self::Overlap(first, second) => {
+                let mut jobs = [first, second].map(|turn| job(side, turn));
+                jobs.sort_by_key(|&job| witness.place(graph.jobs[job].start));
+                story.job(jobs[0], [false, true]);
+                story.job(jobs[1], [true, false]);
+                story.rivals(jobs[0]);
+            }
+            Self::Deadline(turn) => {
+                let late = job(side, turn);
+                story.job(late, [false, true]);
+                story.rivals(late);
+                let due = graph.runs[graph.jobs[late].run].due;
+                due.into_iter().for_each(|due| story.deadline(late, due));
+            }
+            Self::Value { writer, reader, ref streams, extreme } => {
+                let (sender, receiver) = (job(side, writer), job(side, reader));
+                let is_missed = extreme == Extreme::Possible;
+                let ports = streams.iter().filter(|&&id| is_between_threads(side, id));
+                let mut reads = ports.map(|&id| (id, read(side, witness, id, writer, reader)));
+                // Any one twin may be the one that gives the guarantee.
+                let kept = reads.find(|&(_, (_, missed))| missed == is_missed);
+                let is_plain = kept.is_none();
+                story.job(sender, [is_plain && is_missed, is_plain && !is_missed]);
+                story.job(receiver, [is_plain && !is_missed, is_plain && is_missed]);
+                if let Some((id, (reading, _))) = kept {
+                    let message = graph.messages[id][number(side, writer)];
+                    story.message(id, sender, message, !Channel::Stream(id).is_delayed(side));
+                    story.read(id, receiver, reading, is_missed);
+                }
+                story.rivals(sender);
+            }
+            Self::Traffic(id) => {
+                let stream = &side.design.streams[id];
+                let sent = side.jobs(stream.producer).zip(&graph.messages[id]).take(RUNS_TOLD);
+                for (sender, &message) in sent {
+                    story.job(sender, [false, false]);
+                    story.message(id, sender, message, true);
+                }
+                let taken = side.jobs(stream.consumers[0]).take(RUNS_TOLD);
+                taken.for_each(|receiver| story.job(receiver, [false, false]));
+            }
+            Self::Runs(ref tasks) => {
+                tasks.iter().for_each(|&task| story.job(side.job(task, 0), [false, true]));
+            }
+        }
+        story.timeline()
+    }
+}
+
+fn is_between_threads(side: &Side, id: StreamId) -> bool {
+    side.design.streams[id].kind == StreamKind::Port
+}
+
+/// The event at which the reader reads, and whether it misses the writer's value.
+fn read(side: &Side, witness: &Witness, id: StreamId, from: Turn, to: Turn) -> (EventId, bool) {
+    let (graph, channel) = (side.graph(), Channel::Stream(id));
+    let (written, run) = (number(side, from), graph.run(reader(side.design, id), number(side, to)));
+    if channel.is_delayed(side) {
+        let sent = graph.run(writer(side.design, id), written).frame;
+        let deadline = side.design.threads[side.design.thread_of(from.0)].deadline;
+        let due = sent.release + deadline.map_or(sent.period, |it| picos(it.value));
+        return (run.release, run.frame.release < due);
+    }
+    let start = graph.jobs[run.jobs.start].start;
+    (start, witness.place(start) < witness.place(graph.messages[id][written].arrive))
+}
