@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::behaviour::{self, Behaviour, MAX_FINDINGS_PER_TASK};
+use super::behaviour::{self, Behaviour, Footing, MAX_FINDINGS_PER_TASK};
 use super::difference::{Carried, Difference, Order};
 use super::faults::{self, Losses};
 use super::links::Links;
@@ -35,8 +35,9 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
     let links = Links::new(pair);
     let waivers = Waivers::new(pair, &links);
     let (questions, asked) = links.age_questions();
+    let footing = Footing::new(pair, options);
     let (behaviour, mut losses) = rayon::join(
-        || behaviour::compare(pair, &questions, &waivers.orders, options),
+        || behaviour::compare(pair, &footing, &questions, &waivers.orders, options),
         || faults::compare(pair, options),
     );
     let wording = Wording::new(pair);
@@ -54,7 +55,7 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
     }
     let quantities = match behaviour.deadlock {
         Some(_) => Quantities::default(),
-        None => quantities::compare(pair, &links, options),
+        None => quantities::compare(pair, &footing, &links, options),
     };
     let (common_causes, replicas) =
         replicas::common_causes(pair, |task| waivers.tolerates_loss(task));

@@ -30,7 +30,7 @@ pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) {
             .iter()
             .all(|&task| sides.job_count(task) > 0)
     };
-    let asked = (0..inquiry.ages.len()).filter(is_kept).collect_vec();
+    let asked = inquiry.scope.ages.iter().copied().filter(is_kept).collect_vec();
     let channels = |side: &Side, path: &Path| {
         path.iter().map(|&stream| Channel::of(side, stream)).collect_vec()
     };

@@ -1,78 +1,138 @@
-//! Finds a hyper-period shorter than the whole model's that still shows every finding.
+//! Bodies that can hold each other up, and parts of designs that are unrolled on their own.
 //!
-//! Threads fall into clusters that cannot hold each other up in either design. Between two
-//! clusters only frames give order, and both designs have the same frames; any further order
-//! passes through a job of the first cluster, where its loss is reported. So each cluster needs only
-//! its own hyper-period, and a stream between two only that of its ends.
+//! Only frames and sampled messages tie two clusters, and neither rules out an execution of one of
+//! them. So a question needs only the clusters that it names, for their own hyper-period.
+
+use std::collections::BTreeMap;
 
 use index_vec::IndexVec;
 use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::AgeQuestion;
-use super::setting::states_time;
-use crate::analysis::Pair;
-use crate::analysis::execution::{Paces, Picos, lcm, open_ended_delay, reader, work, writer};
-use crate::design::{BodyId, Design, Held, Scheduler, StreamId, TaskId, Thread};
+use super::setting::Paced;
+use crate::analysis::execution::{Paces, Picos, lcm, reader, writer};
+use crate::design::{BodyId, Design, Held, Scheduler, StreamId, Thread};
+use crate::ids::ids;
 
-/// Absent where the argument does not hold. It also needs that no lost order is waived, and that
-/// no job lies outside its frame.
-pub fn hyper_period(
-    pair: &Pair,
-    paces: &[Paces; 2],
-    kept: &IndexVec<TaskId, Option<TaskId>>,
-    ages: &[AgeQuestion],
-) -> Option<Picos> {
-    let designs = [pair.base, pair.variant];
-    let is_direct =
-        |age: &AgeQuestion| age.variant.len() == 1 && age.twins.iter().all(|twin| twin.len() == 1);
-    if paces.iter().flat_map(Paces::own_periods).all_equal() || !ages.iter().all(is_direct) {
-        return None;
-    }
-    let node = |side: usize, body: BodyId| side * pair.base.bodies.len() + body.index();
-    let mut clusters = UnionFind::new(pair.base.bodies.len() + pair.variant.bodies.len());
-    for (task, partner) in kept.iter_enumerated() {
-        let (old, new) = (pair.base.tasks[task].body, pair.variant.tasks[(*partner)?].body);
-        (paces[0].single_period(old)? == paces[1].single_period(new)?).then_some(())?;
-        clusters.union(node(0, old), node(1, new));
-    }
-    // Times on a clock relate all its threads, and so do those taken as zero in a second comparison.
-    let has_deadline =
-        |design: &Design| design.threads.iter().any(|thread| thread.deadline.is_some());
-    let is_timed = designs.iter().any(|design| states_time(design) || has_deadline(design));
-    for (side, design) in designs.into_iter().enumerate() {
-        for (first, second) in ties(design, is_timed)? {
-            clusters.union(node(side, first), node(side, second));
+ids! { ClusterId }
+
+/// Each part takes a pass over the whole design, so with more than this it is not split.
+const MAX_PARTS: usize = 24;
+
+pub struct Clusters {
+    /// For each design.
+    of_bodies: Vec<IndexVec<BodyId, ClusterId>>,
+    pub hyper_periods: IndexVec<ClusterId, Picos>,
+}
+
+/// What ties the threads of one processor, besides their messages and their data.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tie {
+    /// All that share a clock. A cluster then has the same executions without the others.
+    Clock,
+    /// Those of a core that ranks them. Where no time is stated, the others can at any time hold a
+    /// job up or let it be, so a cluster needs them but not their hyper-period.
+    Rank,
+}
+
+/// The one or two clusters that a question is about.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    pub clusters: [ClusterId; 2],
+    pub hyper_period: Picos,
+    /// Whether it follows a message that can arrive in a later frame, which takes longer.
+    pub is_slow: bool,
+}
+
+/// Clusters that are unrolled together, since their questions need as much time.
+pub struct Part {
+    pub hyper_period: Picos,
+    /// Whether its questions are those between two clusters. Each cluster is in one other part.
+    pub is_crossing: bool,
+    /// Positions among the demands.
+    pub demands: Vec<usize>,
+    clusters: FxHashSet<ClusterId>,
+}
+
+impl Clusters {
+    /// `partners` joins bodies of the first design to those of the second.
+    pub fn new(designs: &[Paced], partners: &[(BodyId, BodyId)], tie: Tie) -> Self {
+        let node = |side: usize, body: BodyId| side * designs[0].0.bodies.len() + body.index();
+        let mut joined = UnionFind::new(designs.iter().map(|it| it.0.bodies.len()).sum());
+        for &(old, new) in partners {
+            joined.union(node(0, old), node(1, new));
         }
-    }
-    let mut periods = FxHashMap::<usize, Picos>::default();
-    for (side, paces) in paces.iter().enumerate() {
-        for (body, pace) in paces.bodies.iter_enumerated() {
-            let period = periods.entry(clusters.find(node(side, body))).or_insert(1);
-            *period = lcm(*period, pace.period?);
+        for (side, (design, _)) in designs.iter().enumerate() {
+            for (first, second) in ties(design, tie) {
+                joined.union(node(side, first), node(side, second));
+            }
         }
-    }
-    let of_cluster = |body: BodyId| periods[&clusters.find(node(0, body))];
-    let streams = ages.iter().map(|age| {
-        let (from, to) = (pair.base.tasks[age.producer].body, pair.base.tasks[age.consumer].body);
-        let is_late = |side: usize, path: &[StreamId]| {
-            let (design, period) = (designs[side], paces[0].bodies[from].period.unwrap_or(1));
-            open_ended_delay(design, path[0], work(design, writer(design, path[0])), period)
-                .is_some()
+        let (mut hyper_periods, mut by_root) = (IndexVec::new(), FxHashMap::default());
+        let of_design = |(side, (_, paces)): (usize, &Paced)| {
+            let of_body = |body| {
+                let root = joined.find_mut(node(side, body));
+                let cluster = *by_root.entry(root).or_insert_with(|| hyper_periods.push(1));
+                let period = paces.bodies[body].period.unwrap_or(paces.fallback_period());
+                let periods = paces.bodies[body].own_period.into_iter().chain([period]);
+                hyper_periods[cluster] = periods.fold(hyper_periods[cluster], lcm);
+                cluster
+            };
+            paces.bodies.indices().map(of_body).collect()
         };
-        // When a message is there depends on its sender's cluster only if it is not due by a frame.
-        let by_frame = !age.twins.is_empty()
-            && !is_late(1, &age.variant)
-            && !age.twins.iter().any(|twin| is_late(0, twin));
-        let own = |body: BodyId| paces[0].bodies[body].period.unwrap_or(1);
-        lcm(of_cluster(to), own(from)).max(if by_frame {
-            1
-        } else {
-            lcm(of_cluster(from), own(to))
-        })
-    });
-    periods.values().copied().chain(streams).max()
+        Self { of_bodies: designs.iter().enumerate().map(of_design).collect(), hyper_periods }
+    }
+
+    pub fn of(&self, side: usize, body: BodyId) -> ClusterId {
+        self.of_bodies[side][body]
+    }
+
+    pub fn hyper_period_of(&self, side: usize, body: BodyId) -> Picos {
+        self.hyper_periods[self.of(side, body)]
+    }
+
+    /// The paces of one design in which only a part runs, and only these streams are sampled.
+    pub fn paces_in(
+        &self,
+        part: &Part,
+        (side, paces): (usize, &Paces),
+        sampled: impl IntoIterator<Item = StreamId>,
+    ) -> Paces {
+        paces.only(|body| part.clusters.contains(&self.of(side, body)), sampled)
+    }
+}
+
+impl Demand {
+    pub fn within(cluster: ClusterId, hyper_period: Picos) -> Self {
+        Self { clusters: [cluster; 2], hyper_period, is_slow: false }
+    }
+
+    fn is_crossing(&self) -> bool {
+        self.clusters[0] != self.clusters[1]
+    }
+}
+
+/// Absent if the demands are all alike, or too many kinds.
+pub fn gather(demands: &[Demand]) -> Option<Vec<Part>> {
+    let within = demands.iter().filter(|it| !it.is_crossing());
+    let longest = within.map(|it| (it.clusters[0], it.hyper_period)).into_grouping_map().max();
+    let mut parts = BTreeMap::new();
+    for (place, demand) in demands.iter().enumerate() {
+        let is_crossing = demand.is_crossing();
+        let hyper_period =
+            if is_crossing { demand.hyper_period } else { longest[&demand.clusters[0]] };
+        let key = (is_crossing, is_crossing && demand.is_slow, hyper_period);
+        let empty = || Part {
+            hyper_period,
+            is_crossing,
+            demands: Vec::new(),
+            clusters: FxHashSet::default(),
+        };
+        let part = parts.entry(key).or_insert_with(empty);
+        part.demands.push(place);
+        part.clusters.extend(demand.clusters);
+    }
+    (2..=MAX_PARTS).contains(&parts.len()).then(|| parts.into_values().collect())
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -82,51 +142,29 @@ enum Shared {
     Held(Held),
 }
 
-/// Pairs of bodies that can hold each other up or race. Absent if a slow message moves a frame.
-fn ties(design: &Design, is_timed: bool) -> Option<Vec<(BodyId, BodyId)>> {
-    let mut ties = Vec::new();
-    for (id, stream) in design
-        .streams
-        .iter_enumerated()
-        .filter(|(_, stream)| stream.is_blocking() || stream.triggers)
-    {
-        stream.delay.is_none().then_some(())?;
-        ties.push((writer(design, id), reader(design, id)));
-    }
+/// Pairs of bodies that can hold each other up or race.
+fn ties(design: &Design, tie: Tie) -> Vec<(BodyId, BodyId)> {
+    let awaited =
+        design.streams.iter_enumerated().filter(|(_, it)| it.is_blocking() || it.triggers);
+    let mut ties = awaited.map(|(id, _)| (writer(design, id), reader(design, id))).collect_vec();
     let is_ranked =
         |thread: &&Thread| thread.priority.is_some() || thread.scheduler != Scheduler::default();
-    let ranked: FxHashSet<_> = design
-        .threads
-        .iter()
-        .filter(is_ranked)
-        .flat_map(|thread| thread.cores.iter().copied())
-        .collect();
+    let ranked = design.threads.iter().filter(is_ranked).flat_map(|thread| &thread.cores);
+    let ranked: FxHashSet<_> = ranked.collect();
     let mut first_user = FxHashMap::<Shared, BodyId>::default();
     for (id, body) in design.bodies.iter_enumerated() {
-        let cores = body
-            .task_ids()
-            .map(|task| design.executor_of(task))
-            .dedup()
-            .flat_map(|thread| &design.threads[thread].cores);
-        let places = cores.filter_map(|&core| match is_timed {
-            true => Some(Shared::Clock(design.cores[core].clock.index())),
-            false => ranked.contains(&core).then_some(Shared::Core(core.index())),
+        let executors = body.task_ids().map(|task| design.executor_of(task)).chain([body.thread]);
+        let cores = executors.dedup().flat_map(|thread| &design.threads[thread].cores);
+        let places = cores.filter_map(|&core| match tie {
+            Tie::Clock => Some(Shared::Clock(design.cores[core].clock.index())),
+            Tie::Rank => ranked.contains(&core).then_some(Shared::Core(core.index())),
         });
-        let data = body
-            .task_ids()
-            .flat_map(|task| &design.tasks[task].accesses)
-            .map(|access| Held::Lock(access.data));
-        let held = body
-            .sections
-            .iter()
-            .flat_map(|section| section.held.iter().copied())
-            .chain(data)
+        let accesses = body.task_ids().flat_map(|task| &design.tasks[task].accesses);
+        let held = (body.sections.iter().flat_map(|section| section.held.iter().copied()))
+            .chain(accesses.map(|access| Held::Lock(access.data)))
             .chain([Held::Server(body.thread)]);
-        ties.extend(
-            places
-                .chain(held.map(Shared::Held))
-                .map(|shared| (*first_user.entry(shared).or_insert(id), id)),
-        );
+        let shared = places.chain(held.map(Shared::Held));
+        ties.extend(shared.map(|shared| (*first_user.entry(shared).or_insert(id), id)));
     }
-    Some(ties)
+    ties
 }

@@ -93,7 +93,8 @@ pub fn newest(side: &mut Side, channels: &[Channel], extreme: Extreme) -> Vec<Ve
     let mut searches = Vec::new();
     for (index, &channel) in channels.iter().enumerate() {
         let reads = 0..side.compared[channel.bodies(side).1];
-        searches.extend(reads.map(|read| begin(side, channel, extreme, index, read)));
+        let delay = delay(side, channel);
+        searches.extend(reads.map(|read| begin(side, (channel, delay), extreme, index, read)));
     }
     loop {
         let open = searches
@@ -122,7 +123,13 @@ pub fn newest(side: &mut Side, channels: &[Channel], extreme: Extreme) -> Vec<Ve
     results
 }
 
-fn begin(side: &Side, channel: Channel, extreme: Extreme, index: usize, read: usize) -> Search {
+fn begin(
+    side: &Side,
+    (channel, delay): (Channel, Option<Picos>),
+    extreme: Extreme,
+    index: usize,
+    read: usize,
+) -> Search {
     let (graph, (writer, reader)) = (side.graph(), channel.bodies(side));
     let (writes, frame) =
         (&graph.runs[graph.runs_of[writer].clone()].raw, graph.run(reader, read).frame);
@@ -139,14 +146,13 @@ fn begin(side: &Side, channel: Channel, extreme: Extreme, index: usize, read: us
             newest.least = newest.most;
         }
     }
+    let is_due = |run: &Run| {
+        let sent = side.oracle.bounds.latest[run.end].time().min(run.frame.settled);
+        run.frame.settled.max(sent + delay.unwrap_or(0)) <= frame.start
+    };
     let guess = match extreme {
         // An awaited message may overtake earlier ones, so the search must not begin below it.
-        Extreme::Sure => last_with(&|run| run.frame.settled <= frame.start).max(awaited(
-            side,
-            channel,
-            read,
-            newest.most,
-        )),
+        Extreme::Sure => last_with(&is_due).max(awaited(side, channel, read, newest.most)),
         Extreme::Possible => newest.most,
     };
     Search {
@@ -157,6 +163,13 @@ fn begin(side: &Side, channel: Channel, extreme: Extreme, index: usize, read: us
         stride: 1,
         is_open: true,
     }
+}
+
+/// The delay of a channel's messages, unless they are due by their senders' next releases.
+fn delay(side: &Side, channel: Channel) -> Option<Picos> {
+    let Channel::Stream(stream) = channel else { return None };
+    let body = channel.bodies(side).0;
+    open_ended_delay(side.design, stream, work(side.design, body), side.paces.bodies[body].period?)
 }
 
 /// The last run of the writer, up to `last`, whose message the reader's run waits for; or -1.

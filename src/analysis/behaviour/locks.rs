@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::setting::{Setting, lacks_time, states_time};
-use super::{BadBase, Behaviour, Deadlock, LockWait, sameness};
+use super::{BadBase, Behaviour, Deadlock, Footing, LockWait};
 use crate::analysis::execution::*;
 use crate::analysis::names::Names;
 use crate::analysis::{Action, Options, Pair, Timeline, TimelineEvent};
@@ -15,7 +15,7 @@ const MAX_WAITS_TOLD: usize = 8;
 /// Sets the variant's deadlock, if it has one.
 pub fn compare(
     pair: &Pair,
-    paces: &[Paces; 2],
+    Footing { paces, is_same }: &Footing,
     options: &Options,
     behaviour: &mut Behaviour,
 ) -> Result<(), BadBase> {
@@ -24,14 +24,14 @@ pub fn compare(
         Ok(Some(deadlock)) => return Err(BadBase::Deadlock(deadlock)),
         Ok(None) => {}
         // Two designs that are alike deadlock alike, so there the verdict does not rest on it.
-        Err(Undecided) if sameness::holds(pair, options) => {
+        Err(Undecided) if *is_same => {
             behaviour.not_analysed.push(format!("Deadlock on locks in both designs: {NO_ANSWER}."));
         }
         Err(Undecided) => {
             behaviour.undecided.push(format!("Deadlock on locks in the base: {NO_ANSWER}."))
         }
     }
-    if !has_locks(pair.variant) || sameness::holds(pair, options) {
+    if !has_locks(pair.variant) || *is_same {
         return Ok(());
     }
     match deadlock(pair.variant, &paces[1], options) {

@@ -1,22 +1,25 @@
 //! Compares what two designs can do without faults: rates, order, age, races and deadlines.
 
 mod age;
-mod clusters;
+pub(super) mod clusters;
 mod covers;
 mod deadlock;
 mod evidence;
 pub(super) mod freshness;
 mod grounds;
+mod inquiry;
 mod locks;
+mod margins;
 mod order;
 mod outcome;
 mod overload;
 mod overrun;
 mod premise;
 mod race;
-pub(super) mod sameness;
+mod sameness;
 pub(super) mod scene;
 mod schedule;
+mod scopes;
 pub(super) mod setting;
 pub(super) mod side;
 mod sides;
@@ -28,156 +31,98 @@ use index_vec::IndexVec;
 use itertools::Itertools;
 pub use locks::held_name;
 pub use outcome::*;
+use rayon::prelude::*;
 pub use schedule::{Response, Window};
 pub use survey::{Freshness, Input, Order, Promises, Survey, survey};
 pub use why::{Reasons, why};
 
 use self::evidence::Narrator;
-use self::setting::Setting;
-use self::side::{Refusal, Side};
-use self::sides::Sides;
+use self::inquiry::{Inquiry, Seen};
+use self::scopes::{Scope, Scopes};
 use super::execution::{Drive, Paces};
-use super::{Engine, Options, Pair};
+use super::{Options, Pair};
 use crate::design::{Protocol, TaskId};
+
+/// What the parts of a round share about the executions of a pair.
+pub struct Footing {
+    pub paces: [Paces; 2],
+    /// Whether the designs have the same executions.
+    pub is_same: bool,
+}
+
+impl Footing {
+    pub fn new(pair: &Pair, options: &Options) -> Self {
+        let (paces, is_same) =
+            rayon::join(|| Paces::of_pair(pair), || sameness::holds(pair, options));
+        Self { paces, is_same }
+    }
+}
 
 pub fn compare(
     pair: &Pair,
+    footing: &Footing,
     ages: &[AgeQuestion],
     waivers: &dyn OrderWaivers,
     options: &Options,
 ) -> Result<Behaviour, BadBase> {
-    let paces = Paces::of_pair(pair);
-    let (behaviour, was_shortened) = compare_paced(pair, &paces, ages, waivers, options, true)?;
-    let is_waived = |&(first, second): &(TaskId, TaskId)| waivers.waives(first, second);
-    // A waived order can uncover one between clusters, which only the whole hyper-period shows.
-    if was_shortened && behaviour.reorders_untolerated.iter().any(is_waived) {
-        return Ok(compare_paced(pair, &paces, ages, waivers, options, false)?.0);
+    let (mut behaviour, is_same) = (Behaviour::default(), footing.is_same);
+    let kept = &compare_rates(pair, &footing.paces, &mut behaviour);
+    locks::compare(pair, footing, options, &mut behaviour)?;
+    let Scopes { whole, parts } = match scopes::choose(pair, &footing.paces, kept, ages) {
+        Ok(scopes) => scopes,
+        Err(sentence) => {
+            behaviour.undecided.extend((!is_same).then_some(sentence));
+            return Ok(behaviour);
+        }
+    };
+    behaviour.assumptions.extend(whole.setting.assumptions(&[pair.base, pair.variant]));
+    let (narrator, is_stuck) = (&Narrator::new(pair), behaviour.deadlock.is_some());
+    let inquiry =
+        Inquiry { pair, scope: &whole, kept, is_same, is_stuck, ages, waivers, narrator, options };
+    let mut seen = compare_parts(inquiry, &parts)?.map_or_else(|| inquiry.compare(), Ok)?;
+    if seen.may_uncover {
+        compare_all_orders(inquiry, &mut seen.behaviour)?;
     }
+    behaviour.absorb(seen.behaviour);
+    behaviour.undecided = std::mem::take(&mut behaviour.undecided).into_iter().unique().collect();
     Ok(behaviour)
 }
 
-/// Also tells whether it took less than the hyper-period of the whole model.
-fn compare_paced(
-    pair: &Pair,
-    paces: &[Paces; 2],
-    ages: &[AgeQuestion],
-    waivers: &dyn OrderWaivers,
-    options: &Options,
-    may_shorten: bool,
-) -> Result<(Behaviour, bool), BadBase> {
-    let mut behaviour = Behaviour::default();
-    let kept = compare_rates(pair, paces, &mut behaviour);
-    locks::compare(pair, paces, options, &mut behaviour)?;
-    let hops =
-        ages.iter().flat_map(|age| age.twins.iter().chain([&age.variant])).map(Path::len).max();
-    let designs = [pair.base, pair.variant];
-    let enough = may_shorten.then(|| clusters::hyper_period(pair, paces, &kept, ages)).flatten();
-    let paced = [(designs[0], &paces[0]), (designs[1], &paces[1])];
-    let setting = match Setting::with_hyper_period(&paced, hops.unwrap_or(1), enough) {
-        Ok(setting) => setting,
-        Err(sentence) => {
-            behaviour.undecided.extend((!sameness::holds(pair, options)).then_some(sentence));
-            return Ok((behaviour, false));
-        }
+/// Absent if there are none, or if one gets stuck, which says something about all.
+fn compare_parts(whole: Inquiry, parts: &[Scope]) -> Result<Option<Seen>, BadBase> {
+    let each: Vec<_> = parts
+        .par_iter()
+        .with_max_len(1)
+        .map(|scope| Inquiry { scope, ..whole }.compare())
+        .collect();
+    let mut all = None;
+    for seen in each {
+        let seen = match seen {
+            Ok(seen) if seen.is_complete() => seen,
+            Ok(_) | Err(BadBase::Deadlock(_)) => return Ok(None),
+            Err(reason) => return Err(reason),
+        };
+        let all: &mut Seen = all.get_or_insert_default();
+        all.may_uncover |= seen.may_uncover;
+        all.behaviour.absorb(seen.behaviour);
+    }
+    Ok(all)
+}
+
+/// Replaces the orders with those of the whole hyper-period, which has those between clusters.
+fn compare_all_orders(whole: Inquiry, behaviour: &mut Behaviour) -> Result<(), BadBase> {
+    const OPEN: &str = "The orders between processors that waived orders imply.";
+    let Some(scope) = &whole.scope.for_all_orders(whole.pair) else {
+        behaviour.undecided.push(OPEN.to_owned());
+        return Ok(());
     };
-    behaviour.assumptions.extend(setting.assumptions(&designs));
-    let narrator = Narrator::new(pair);
-    let inquiry =
-        Inquiry { pair, paces, kept, setting, ages, waivers, narrator: &narrator, options };
-    let mut unproved = None;
-    let mut is_feasible = true;
-    let demands_order = designs.iter().any(|design| !design.must_precede.is_empty());
-    let twice = inquiry.setting.needs_second_comparison
-        && (demands_order || options.engine == Engine::Sat || !sameness::holds(pair, options));
-    for second in [false, true].into_iter().take(1 + usize::from(twice)) {
-        let (not_in_base, feasible) = match inquiry.compare_executions(second, &mut behaviour) {
-            // A deadline that counts from a message can need its sender to be slow.
-            Err(BadBase::MissesDeadline(_)) if second => {
-                let sentence =
-                    "Unstated execution times as zero, since the base then misses a deadline.";
-                behaviour.not_analysed.push(sentence.to_owned());
-                break;
-            }
-            compared => compared?,
-        };
-        is_feasible &= feasible;
-        // An order that the base has in either comparison may be demanded.
-        let before: Vec<_> = unproved.take().unwrap_or_else(|| not_in_base.clone());
-        unproved = Some(before.into_iter().filter(|pair| not_in_base.contains(pair)).collect_vec());
-    }
-    if let Some(&(first, second)) = unproved.iter().flatten().next() {
-        return Err(BadBase::DoesNotPrecede(first, second));
-    }
-    if behaviour.deadlock.is_none() {
-        overrun::compare(&inquiry, &mut behaviour);
-        if !is_feasible {
-            let sentence = "Order and age, since no execution of the variant meets every deadline.";
-            behaviour.not_analysed.push(sentence.to_owned());
-            behaviour.undecided.extend(behaviour.overruns.is_empty().then(|| sentence.to_owned()));
-        }
-    }
-    behaviour.undecided = std::mem::take(&mut behaviour.undecided).into_iter().unique().collect();
-    Ok((behaviour, inquiry.setting.is_shortened))
-}
-
-/// All that is known before any execution is looked at.
-struct Inquiry<'a> {
-    pair: &'a Pair<'a>,
-    paces: &'a [Paces; 2],
-    /// The partner of each task of the base that keeps its rate.
-    kept: IndexVec<TaskId, Option<TaskId>>,
-    setting: Setting,
-    ages: &'a [AgeQuestion],
-    waivers: &'a dyn OrderWaivers,
-    narrator: &'a Narrator<'a>,
-    options: &'a Options,
-}
-
-impl Inquiry<'_> {
-    /// Returns the demanded orders that the base lacks, and whether the variant can meet its
-    /// deadlines.
-    fn compare_executions(
-        &self,
-        second: bool,
-        behaviour: &mut Behaviour,
-    ) -> Result<(Vec<(TaskId, TaskId)>, bool), BadBase> {
-        let (pair, how) = (self.pair, self.setting.unrolling(second));
-        let mut base = match Side::new(pair.base, &self.paces[0], &self.setting, how, self.options)
-        {
-            Ok(base) => base,
-            Err(Refusal::Deadlock(deadlock)) => return Err(BadBase::Deadlock(deadlock)),
-            Err(Refusal::MissesDeadline(task)) => return Err(BadBase::MissesDeadline(task)),
-        };
-        let not_in_base = order::undemandable(self, &mut base, behaviour);
-        if behaviour.deadlock.is_some() {
-            return Ok((not_in_base, true));
-        }
-        let shortcut = self.options.engine == Engine::Auto
-            || self.setting.cut_off.is_some()
-            || base.is_cut_short();
-        if shortcut && sameness::holds(pair, self.options) {
-            order::count(&base, &mut behaviour.compared);
-            behaviour.compared.fresh_inputs = self.ages.len();
-            return Ok((not_in_base, true));
-        }
-        let variant =
-            match Side::new(pair.variant, &self.paces[1], &self.setting, how, self.options) {
-                Ok(variant) => variant,
-                Err(Refusal::Deadlock(mut deadlock)) => {
-                    self.narrator.tell_deadlock(&mut deadlock);
-                    behaviour.deadlock = Some(deadlock);
-                    return Ok((not_in_base, true));
-                }
-                Err(Refusal::MissesDeadline(_)) => return Ok((not_in_base, false)),
-            };
-        let mut sides = Sides { inquiry: self, base, variant, second };
-        behaviour.undecided.extend(self.setting.cut_off.clone());
-        behaviour.undecided.extend(sides.cut_short());
-        order::compare(&mut sides, behaviour);
-        age::compare(&mut sides, behaviour);
-        race::compare(&mut sides, behaviour);
-        Ok((not_in_base, true))
-    }
+    let Seen { behaviour: all, is_infeasible, .. } =
+        Inquiry { scope, ..whole }.compare_punctual()?;
+    behaviour.undecided.extend(is_infeasible.then(|| OPEN.to_owned()));
+    (behaviour.reorders, behaviour.reorders_untolerated) = (all.reorders, all.reorders_untolerated);
+    behaviour.compared.orders = all.compared.orders;
+    behaviour.undecided.extend(all.undecided);
+    Ok(())
 }
 
 fn compare_rates(

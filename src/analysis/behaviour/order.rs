@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::covers::{self, Visit};
 use super::side::Side;
 use super::sides::Sides;
-use super::{Behaviour, Compared, Inquiry, MAX_FINDINGS_PER_TASK, Reach, Reorder, undecided_pairs};
+use super::{Behaviour, Inquiry, MAX_FINDINGS_PER_TASK, Reach, Reorder, margins, undecided_pairs};
 use crate::analysis::execution::*;
 use crate::design::TaskId;
 
@@ -32,7 +32,8 @@ struct Broken {
     undecided: Vec<TaskPair>,
 }
 
-pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) {
+/// Tells whether a waived order may uncover one that the scope lacks.
+pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) -> bool {
     let (inquiry, members) = (sides.inquiry, sides.members());
     let unsure = complete(&mut sides.base.oracle, &members).unwrap_or_else(|TooManyPairs| {
         behaviour.undecided.push(
@@ -51,6 +52,13 @@ pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) {
     );
 
     let (waivers, jobs) = (inquiry.waivers, &sides.base.graph().jobs);
+    let is_waived = |&(first, second): &TaskPair| waivers.waives(first, second);
+    let mut lost = untolerated.shown.iter().map(|entry| &entry.0).chain(&untolerated.undecided);
+    let may_uncover = inquiry.scope.is_partial
+        && (unsure
+            .iter()
+            .any(|&(first, second)| is_waived(&(jobs[first].task, jobs[second].task)))
+            || (lost.any(is_waived) && !margins::are_kept(sides, &members)));
     // If the generating pairs hold, so does every pair that a waiver could uncover.
     let mut broken = if untolerated.shown.is_empty() && untolerated.undecided.is_empty() {
         untolerated
@@ -88,13 +96,15 @@ pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) {
             .undecided
             .push("Some orders, which were not looked at within the limits.".to_owned());
     }
+    may_uncover
 }
 
 /// Counts the generating pairs that are known without a search.
-pub fn count(side: &Side, compared: &mut Compared) {
+pub fn count(side: &Side) -> usize {
     let members = side.design.tasks.indices().flat_map(|task| side.jobs(task)).collect_vec();
-    compared.orders = 0;
-    covers::of_all(&side.oracle, &members, &mut |_, found| compared.orders += pair_count(&found));
+    let mut count = 0;
+    covers::of_all(&side.oracle, &members, &mut |_, found| count += pair_count(&found));
+    count
 }
 
 /// The orders that `MustPrecede` demands and that the base does not have.

@@ -59,6 +59,30 @@ pub struct Behaviour {
     pub not_analysed: Vec<String>,
 }
 
+impl Behaviour {
+    /// Adds what was found about other tasks, or about other kinds of guarantee.
+    pub(super) fn absorb(&mut self, other: Self) {
+        self.rates.extend(other.rates);
+        self.deadlock = self.deadlock.take().or(other.deadlock);
+        self.reorders.extend(other.reorders);
+        self.reorders_untolerated.extend(other.reorders_untolerated);
+        self.ages.extend(other.ages);
+        self.races.extend(other.races);
+        self.overruns.extend(other.overruns);
+        self.base_overruns.extend(other.base_overruns);
+        self.undecided.extend(other.undecided);
+        self.assumptions.extend(other.assumptions);
+        self.not_analysed.extend(other.not_analysed);
+        let (counts, more) = (&mut self.compared, other.compared);
+        counts.rates += more.rates;
+        counts.orders += more.orders;
+        counts.fresh_inputs += more.fresh_inputs;
+        counts.delayed_inputs += more.delayed_inputs;
+        counts.exclusions += more.exclusions;
+        counts.deadlines += more.deadlines;
+    }
+}
+
 /// How many guarantees of the base were compared.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Compared {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::setting::{Setting, states_time};
 use super::side::Side;
-use super::{Behaviour, Inquiry, Overrun, listed, overload, sameness};
+use super::{Behaviour, Inquiry, Overrun, listed, overload};
 use crate::analysis::execution::{Drive, Goal, JobId, Paces, Undecided, Witness};
 use crate::design::{Design, TaskId};
 
@@ -14,16 +14,16 @@ type Lateness = IndexVec<TaskId, Result<Option<(JobId, Witness)>, Undecided>>;
 
 pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
     let pair = inquiry.pair;
-    let is_same =
-        can_be_late(pair.base, &inquiry.paces[0]) && sameness::holds(pair, inquiry.options);
-    let variant =
-        (!is_same).then(|| lateness(inquiry, pair.variant, &inquiry.paces[1], &|_| true)).flatten();
+    let is_same = can_be_late(pair.base, &inquiry.scope.paces[0]) && inquiry.is_same;
+    let variant = (!is_same)
+        .then(|| lateness(inquiry, pair.variant, &inquiry.scope.paces[1], &|_| true))
+        .flatten();
     // Where the variant is on time, the base's being late is only worth a warning.
     let matters = |task: TaskId| {
         let late = variant.as_ref().zip(pair.in_variant[task]).map(|((_, late), task)| &late[task]);
         late.is_some_and(|answer| !matches!(answer, Ok(None)))
     };
-    let base = lateness(inquiry, pair.base, &inquiry.paces[0], &matters);
+    let base = lateness(inquiry, pair.base, &inquiry.scope.paces[0], &matters);
     let in_base = |task: TaskId| {
         base.as_ref().map_or(Ok(false), |(_, late)| {
             late[task].as_ref().map(Option::is_some).map_err(|_| Undecided)
@@ -33,7 +33,8 @@ pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
         pair.base.tasks.indices().filter(|&task| matches!(in_base(task), Ok(true))).collect();
     let has_deadline = |task| {
         let thread = &pair.base.threads[pair.base.thread_of(task)];
-        thread.period.is_some() || thread.deadline.is_some()
+        inquiry.scope.paces[0].runs(pair.base.tasks[task].body)
+            && (thread.period.is_some() || thread.deadline.is_some())
     };
     behaviour.compared.deadlines = pair
         .matched()
@@ -94,10 +95,11 @@ fn lateness<'a>(
     }
     // One span stands for all only if no work is left over at its end. Of threads that are not
     // periodic, work can be left over with no deadline missed.
-    let longer = inquiry.setting.doubled().filter(|_| design.tasks.indices().any(matters));
+    let longer = inquiry.scope.setting.doubled().filter(|_| design.tasks.indices().any(matters));
     let is_periodic = paces.bodies.iter().all(|pace| pace.drive == Drive::Periodic);
     if is_periodic || longer.is_none() {
-        let (side, late) = lateness_within(inquiry, &inquiry.setting, design, paces, matters)?;
+        let (side, late) =
+            lateness_within(inquiry, &inquiry.scope.setting, design, paces, matters)?;
         let count = late.iter().filter(|answer| matches!(answer, Ok(Some(_)))).count();
         if count == 0 || count == late.len() || longer.is_none() {
             return Some((side, late));

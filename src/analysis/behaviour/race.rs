@@ -18,7 +18,7 @@ pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) {
     let (inquiry, pair) = (sides.inquiry, sides.inquiry.pair);
     let mut users: IndexVec<DataId, Vec<(TaskId, bool)>> =
         index_vec![Vec::new(); pair.variant.data.len()];
-    for (_, task) in pair.matched() {
+    for (_, task) in pair.matched().filter(|it| sides.variant.job_count(it.1) > 0) {
         unprotected(pair.variant, task)
             .for_each(|(data, may_write)| users[data].push((task, may_write)));
     }

@@ -11,6 +11,9 @@ use crate::design::{Design, Stated, TaskId, Thread, Time};
 const MAX_JOBS: f64 = 400_000.0;
 const JOBS_PER_TASK: f64 = 32.0;
 
+/// So many more jobs cost less than asking each question of fewer threads saves.
+const FEW_JOBS: f64 = 1000.0;
+
 /// Past the limit no proof is possible, and this share of it is searched for differences.
 const SEARCHED_SHARE: f64 = 0.05;
 
@@ -27,10 +30,14 @@ pub struct Setting {
     pub cut_off: Option<String>,
     /// Whether the span is less than the hyper-period of the whole model.
     pub is_shortened: bool,
+    /// Whether every job lies within its frame, and nothing but periods repeats.
+    pub keeps_to_frames: bool,
     has_periods: bool,
+    /// Roughly how many jobs and messages of one design are unrolled.
+    size: f64,
 }
 
-type Paced<'a> = (&'a Design, &'a Paces);
+pub type Paced<'a> = (&'a Design, &'a Paces);
 
 impl Setting {
     /// The first design is the base. `hops` is the longest path of streams whose age is compared.
@@ -87,7 +94,8 @@ impl Setting {
 
         let hyper_period =
             designs.iter().map(|(design, paces)| paces.hyper_period(design)).fold(longest, lcm);
-        let enough = enough.filter(|&enough| enough < hyper_period && !shifted && !windows);
+        let keeps_to_frames = !shifted && !windows;
+        let enough = enough.filter(|&enough| enough < hyper_period && keeps_to_frames);
         let hyper_period = enough.unwrap_or(hyper_period);
         let reach = (hops as Picos).saturating_mul(longest + delay.unwrap_or(0));
         let span = match (has_periods, shifted, delay.is_some() || hops > 1) {
@@ -115,10 +123,23 @@ impl Setting {
                 && any(&|(design, _)| lacks_time(design)),
             cut_off: None,
             is_shortened: enough.is_some(),
+            keeps_to_frames,
             has_periods,
+            size: 0.0,
         };
         setting.fit(designs, &periods, hyper_period)?;
         Ok(setting)
+    }
+
+    /// For the same designs with fewer threads or streams, under the same rules.
+    pub fn of_part(&self, designs: &[Paced], hops: usize, enough: Option<Picos>) -> Option<Self> {
+        let Self { regime, needs_second_comparison, .. } = *self;
+        let part = Self::with_hyper_period(designs, hops, enough).ok()?;
+        Some(Self { regime, needs_second_comparison, ..part })
+    }
+
+    pub fn is_worth_splitting<'a>(&self, parts: impl Iterator<Item = &'a Self>) -> bool {
+        self.cut_off.is_some() || parts.map(|it| it.size).sum::<f64>() <= self.size + FEW_JOBS
     }
 
     pub fn unrolling(&self, second_comparison: bool) -> Unrolling {
@@ -217,6 +238,7 @@ impl Setting {
                 as_time(hyper_period),
             ));
         }
+        self.size = self.horizon as f64 * density;
         Ok(())
     }
 }
@@ -226,9 +248,9 @@ pub fn jobs_per_pico((design, paces): Paced) -> f64 {
     let jobs = design.tasks.iter().map(|task| rate(task.body));
     let messages = design
         .streams
-        .iter()
-        .filter(|stream| stream.remote)
-        .map(|stream| rate(design.tasks[stream.producer].body) / 2.0);
+        .iter_enumerated()
+        .filter(|&(id, stream)| stream.remote && paces.follows(design, id))
+        .map(|(_, stream)| rate(design.tasks[stream.producer].body) / 2.0);
     let windows = design
         .partitions
         .iter()

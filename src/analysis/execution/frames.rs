@@ -76,7 +76,7 @@ impl<'a> Frames<'a> {
         let delayed = design
             .streams
             .indices()
-            .filter(|&stream| design.streams[stream].delay.is_some())
+            .filter(|&it| design.streams[it].delay.is_some() && paces.follows(design, it))
             .collect::<Vec<_>>();
         let frames = (!delayed.is_empty()).then(|| Frames::new(design, paces, 1))?;
         let first_frame = |stream| frames.runs[writer(design, stream)].first().copied();

@@ -4,6 +4,7 @@ use index_vec::{IndexVec, index_vec};
 use num_integer::gcd;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::moment::{MAX_TIME, Picos, Windows, as_time, lcm, picos};
@@ -20,6 +21,8 @@ pub struct Paces {
     pub default_period: Option<Picos>,
     /// The length of an iteration if there is none.
     nominal_period: Picos,
+    /// The sampled streams whose messages are unrolled, unless all are.
+    sampled: Option<FxHashSet<StreamId>>,
 }
 
 #[derive(Clone, Debug)]
@@ -92,6 +95,31 @@ impl Paces {
         let mut paces = Self::stated(design);
         paces.finish(design, paces.own_periods().reduce(lcm), nominal_period(&[design]));
         paces
+    }
+
+    /// The other bodies never run, and of the messages that nobody waits for only some are sent.
+    pub fn only(
+        &self,
+        runs: impl Fn(BodyId) -> bool,
+        sampled: impl IntoIterator<Item = StreamId>,
+    ) -> Self {
+        let mut part = self.clone();
+        for (_, pace) in part.bodies.iter_mut_enumerated().filter(|it| !runs(it.0)) {
+            (pace.own_period, pace.rate) = (None, Rate::NONE);
+        }
+        part.groups.retain(|group| runs(group[0]));
+        Self { sampled: Some(sampled.into_iter().collect()), ..part }
+    }
+
+    pub fn runs(&self, body: BodyId) -> bool {
+        self.bodies[body].rate != Rate::NONE
+    }
+
+    /// Whether the messages of a stream are unrolled.
+    pub fn follows(&self, design: &Design, id: StreamId) -> bool {
+        let stream = &design.streams[id];
+        let is_awaited = stream.kind != StreamKind::Port || stream.is_blocking() || stream.triggers;
+        is_awaited || self.sampled.as_ref().is_none_or(|sampled| sampled.contains(&id))
     }
 
     pub fn own_periods(&self) -> impl Iterator<Item = Picos> + '_ {
@@ -212,6 +240,7 @@ impl Paces {
             groups: Vec::new(),
             default_period: None,
             nominal_period: NOMINAL_PERIOD,
+            sampled: None,
         };
         paces.find_groups(design);
         paces.spread_periods(design);

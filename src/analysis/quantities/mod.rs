@@ -10,7 +10,6 @@ mod queues;
 mod risks;
 mod series;
 
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 pub use figures::*;
@@ -18,7 +17,7 @@ pub use flows::{Exceeded, latency_between};
 pub use queues::Overflow;
 pub use risks::Overrisk;
 
-use super::behaviour::sameness;
+use super::behaviour::Footing;
 use super::execution::Paces;
 use super::links::Links;
 use super::{Kind, Options, Pair};
@@ -48,19 +47,23 @@ struct Inquiry<'a> {
     options: &'a Options,
 }
 
-pub fn compare(pair: &Pair<'_>, links: &Links<'_>, options: &Options) -> Quantities {
+pub fn compare(
+    pair: &Pair<'_>,
+    footing: &Footing,
+    links: &Links<'_>,
+    options: &Options,
+) -> Quantities {
     let mut quantities = Quantities::default();
-    let shared = LazyCell::new(|| (Paces::of_pair(pair), sameness::holds(pair, options)));
-    let inquiry = || Inquiry { pair, paces: &shared.0, is_same: shared.1, options };
+    let inquiry = Inquiry { pair, paces: &footing.paces, is_same: footing.is_same, options };
     let designs = [pair.base, pair.variant];
     if pair.variant.streams.iter().any(|stream| stream.queue.is_some()) {
-        queues::compare(&inquiry(), links, &mut quantities);
+        queues::compare(&inquiry, links, &mut quantities);
     }
     if designs.iter().any(|design| !design.flows.is_empty()) {
-        flows::compare(&inquiry(), &mut quantities);
+        flows::compare(&inquiry, &mut quantities);
     }
     if designs.into_iter().any(risks::are_stated) {
-        risks::compare(&inquiry(), &mut quantities);
+        risks::compare(&inquiry, &mut quantities);
     }
     quantities
 }

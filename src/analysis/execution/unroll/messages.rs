@@ -11,7 +11,7 @@ impl Builder<'_> {
         let stream = &self.design.streams[id];
         // Only what a job waits for can make it late.
         let matters = self.how.regime != Regime::Late || stream.is_blocking() || stream.triggers;
-        if stream.kind == StreamKind::Port && matters {
+        if stream.kind == StreamKind::Port && matters && self.paces.follows(self.design, id) {
             let runs = each(&self.graph.runs_of[writer(self.design, id)]);
             self.graph.messages[id] = runs.map(|run| self.message(id, run)).collect();
         }

@@ -11,18 +11,20 @@ const MAX_RUN: usize = 1 << 40;
 
 impl Timing<'_> {
     pub fn confirms(&self, course: &Course, allowed: Picos) -> bool {
-        let source = self.side.design.tasks[course.first].body;
-        let is_in_time = |item| self.through_by(course, item).is_some_and(|it| it <= allowed);
-        self.side.compared[source] > 0 && (0..self.side.compared[source]).all(is_in_time)
+        let repeating = self.table.items(self.design, course);
+        let known = self.table.bodies[self.design.tasks[course.first].body].known.len();
+        let is_in_time = |item| {
+            self.through_by(course, item, repeating.is_some()).is_some_and(|it| it <= allowed)
+        };
+        known > 0 && (0..repeating.unwrap_or(known)).all(is_in_time)
     }
 
     /// How long after its release the value of one run has passed the last task.
-    fn through_by(&self, course: &Course, item: usize) -> Option<Picos> {
-        let (design, graph, bounds) =
-            (self.side.design, self.side.graph(), &self.side.oracle.bounds);
-        let source = design.tasks[course.first].body;
-        let release = graph.run(source, item).release;
-        let (mut number, mut released, mut ended) = (Some(item), 0, 0);
+    fn through_by(&self, course: &Course, item: usize, repeats: bool) -> Option<Picos> {
+        let design = self.design;
+        let source = &self.table.bodies[design.tasks[course.first].body];
+        let (first, since) = source.item(item);
+        let (mut number, mut released, mut ended) = (repeats.then_some(item), 0, 0);
         let mut stays_in_frame = true;
         for (step, body) in course.bodies(design).enumerate() {
             if let Some(&stream) = course.streams[..step].last() {
@@ -30,19 +32,17 @@ impl Timing<'_> {
                 released = self.taken_by(stream, released, ended).min(ENDLESS);
                 stays_in_frame &= design.streams[stream].triggers;
             }
-            let by_run =
-                number.and_then(|number| self.run(body, number)).and_then(|(run, shift)| {
-                    let end = match step == course.streams.len() {
-                        true => graph.jobs[graph.job_in(run, course.last)].end(),
-                        false => run.end,
-                    };
-                    let time = match graph.events[end].clock == graph.events[release].clock {
-                        true => bounds.latest[end].time().min(run.frame.settled) + shift,
-                        false if stays_in_frame => run.frame.settled + shift,
-                        false => self.next_release(source, run.frame.settled + shift)?,
-                    };
-                    Some(time - bounds.earliest[release].time())
-                });
+            let run = number.and_then(|number| self.table.bodies[body].at(number));
+            let by_run = run.and_then(|(run, shift)| {
+                let is_last = step == course.streams.len();
+                let end = if is_last { run.end_of(course.last) } else { run.end };
+                let time = match end.clock == first.release.clock {
+                    true => end.latest.min(run.frame.settled) + shift,
+                    false if stays_in_frame => run.frame.settled + shift,
+                    false => source.next_release(run.frame.settled + shift)?,
+                };
+                Some(time - first.release.earliest - since)
+            });
             ended = (released + self.longest_run(body)).min(by_run.unwrap_or(ENDLESS)).max(0);
             released = released.min(ended);
         }
@@ -51,7 +51,7 @@ impl Timing<'_> {
 
     /// A run of the reader by which the message has been taken, with a full queue ahead of it.
     fn taker(&self, stream: StreamId, written: usize) -> Option<usize> {
-        let sure = Some(&self.counts[&stream].sure).filter(|it| it.is_endless())?;
+        let sure = Some(&self.table.counts[&stream].sure).filter(|it| it.is_endless())?;
         let (mut lacks, mut has) = (0, MAX_RUN);
         while lacks < has {
             let middle = lacks.midpoint(has);
@@ -62,7 +62,7 @@ impl Timing<'_> {
 
     /// The latest release of that run, given those of the writer's run and its end.
     fn taken_by(&self, id: StreamId, released: Picos, ended: Picos) -> Picos {
-        let (design, paces) = (self.side.design, self.side.paces);
+        let (design, paces) = (self.design, self.paces);
         let (stream, from, to) = (&design.streams[id], writer(design, id), reader(design, id));
         let delay = stream.delay.map(|it| picos(it.value));
         let by_delay = delay.or((!stream.remote).then_some(0)).map_or(ENDLESS, |it| ended + it);
@@ -85,10 +85,6 @@ impl Timing<'_> {
 
     fn ahead(&self, stream: StreamId) -> usize {
         self.queues.get(&stream).map_or(0, |queue| queue.size - 1)
-    }
-
-    fn longest_frame(&self, body: BodyId) -> Picos {
-        self.responses.frames[body]
     }
 
     fn longest_run(&self, body: BodyId) -> Picos {

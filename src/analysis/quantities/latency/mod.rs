@@ -8,22 +8,18 @@
 
 mod certify;
 mod response;
+mod timetable;
 mod trial;
 
-use std::cell::RefCell;
-
-use index_vec::IndexVec;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use trial::{Suspect, exceed};
 
 use self::response::Responses;
+use self::timetable::Timetable;
 use super::Latency;
 use super::backlog;
-use super::series::{self, Counts, Series, runs_in};
 use crate::analysis::Options;
-use crate::analysis::behaviour::setting::Setting;
-use crate::analysis::behaviour::side::Side;
 use crate::analysis::execution::*;
 use crate::design::{BodyId, Delivery, Design, StreamId, StreamKind, TaskId};
 
@@ -50,14 +46,11 @@ pub struct Measured {
 
 /// One design, unrolled with times.
 pub struct Timing<'a> {
-    side: Side<'a>,
-    /// Absent if less than a hyper-period was unrolled.
-    cycle: Option<Picos>,
-    counts: FxHashMap<StreamId, Counts>,
+    design: &'a Design,
+    paces: &'a Paces,
+    table: Timetable,
     /// The queues from which a run takes one message, by their streams.
     queues: FxHashMap<StreamId, OneByOne>,
-    /// The start of each run's frame.
-    starts: RefCell<IndexVec<BodyId, Option<Series>>>,
     responses: Responses,
 }
 
@@ -83,18 +76,10 @@ impl<'a> Timing<'a> {
         design: &'a Design,
         paces: &'a Paces,
         courses: &[Course],
-        options: &'a Options,
+        options: &Options,
     ) -> Option<Self> {
-        let mut setting = Setting::new(&[(design, paces)], 2).ok()?;
-        setting.regime = Regime::Punctual;
-        let mut side =
-            Side::new(design, paces, &setting, setting.unrolling(false), options).ok()?;
-        let cycle = setting.cut_off.is_none().then(|| paces.hyper_period(design));
-        let streams =
-            courses.iter().flat_map(|it| it.streams.iter().copied()).unique().collect_vec();
-        // Bounds stay safe if all is taken as possible that the known order allows.
-        side.oracle.is_exact = true;
-        let counts = series::counts(&mut side, &streams, cycle);
+        let streams = courses.iter().flat_map(|it| it.streams.iter().copied()).unique();
+        let table = Timetable::new((design, paces), streams.collect(), options)?;
         let mut queues = FxHashMap::default();
         let sampled = design.streams.indices().filter(|&it| {
             let stream = &design.streams[it];
@@ -105,21 +90,17 @@ impl<'a> Timing<'a> {
             let (is_shared, grows) = (port.streams.len() > 1, port.grows(design, paces));
             queues.extend(port.streams.iter().map(|&it| (it, OneByOne { size, is_shared, grows })));
         }
-        Some(Self {
-            cycle,
-            counts: streams.into_iter().zip(counts).collect(),
-            queues,
-            starts: RefCell::new(design.bodies.iter().map(|_| None).collect()),
-            responses: Responses::new(&side, cycle.is_some()),
-            side,
-        })
+        let responses = Responses::new((design, paces), &table);
+        Some(Self { design, paces, table, queues, responses })
     }
 
     pub fn measure(&self, course: &Course) -> Measured {
-        let (design, source) = (self.side.design, self.side.design.tasks[course.first].body);
-        let responses = self.responses.along(&self.side, course);
-        let items = (0..self.side.compared[source]).rev();
-        let journeys = items.clone().map(|item| (self.follow(course, &responses, item), item));
+        let (design, source) = (self.design, self.design.tasks[course.first].body);
+        let responses = self.responses.along(self, course);
+        let repeating = self.table.items(design, course);
+        let items = (0..repeating.unwrap_or(self.table.bodies[source].known.len())).rev();
+        let follow = |item| self.follow(course, &responses, item, repeating.is_some());
+        let journeys = items.clone().map(|item| (follow(item), item));
         let (mut in_flight, mut worst) = (Some(0), Vec::<Progress>::new());
         for (journey, item) in journeys {
             let latency = journey[journey.len() - 1].ended;
@@ -130,21 +111,18 @@ impl<'a> Timing<'a> {
             }
         }
         // Without a period, frames only put runs in order.
-        let limit = self
-            .side
-            .paces
-            .default_period
-            .map_or(self.side.paces.fallback_period() / 2, |_| MAX_TIME);
+        let limit =
+            self.paces.default_period.map_or(self.paces.fallback_period() / 2, |_| MAX_TIME);
         let greatest = worst.last().map(|it| it.ended).filter(|&it| it < limit);
         let mut ends = worst.iter().map(|it| it.ended).collect_vec();
         (1..ends.len()).rev().for_each(|step| ends[step - 1] = ends[step - 1].min(ends[step]));
         let tasks = self.tasks(course).map(|task| design.tasks[task].element.path.clone());
         let added = [0].into_iter().chain(ends).tuple_windows().map(|(a, b)| as_time(b - a));
         let grows = |stream| self.queues.get(stream).is_some_and(|it| it.grows);
+        let leasts = items.map(|item| self.least(course, item).unwrap_or(0));
+        let least = repeating.and_then(|_| leasts.take_while_inclusive(|&it| it > 0).min());
         let latency = Latency {
-            least: as_time(
-                items.map(|item| self.least(course, item).unwrap_or(0)).min().unwrap_or(0),
-            ),
+            least: as_time(least.unwrap_or(0)),
             greatest: greatest.map(as_time),
             allowed: None,
             steps: tasks.zip(added).filter(|_| greatest.is_some()).collect(),
@@ -156,18 +134,23 @@ impl<'a> Timing<'a> {
 
     /// The task of each body on the course after which the value goes on.
     fn tasks<'c>(&self, course: &'c Course) -> impl Iterator<Item = TaskId> + use<'a, 'c> {
-        let design = self.side.design;
+        let design = self.design;
         course.streams.iter().map(|&it| design.streams[it].producer).chain([course.last])
     }
 
     /// The progress at each body of the value that one run of the first produces.
-    fn follow(&self, course: &Course, responses: &[Picos], item: usize) -> Vec<Progress> {
-        let (design, graph, bounds) =
-            (self.side.design, self.side.graph(), &self.side.oracle.bounds);
-        let source = design.tasks[course.first].body;
-        let release = graph.run(source, item).release;
-        let origin = bounds.earliest[release].time();
-        let mut progress = Progress { run: self.cycle.map(|_| item), released: 0, ended: 0 };
+    fn follow(
+        &self,
+        course: &Course,
+        responses: &[Picos],
+        item: usize,
+        repeats: bool,
+    ) -> Vec<Progress> {
+        let design = self.design;
+        let source = &self.table.bodies[design.tasks[course.first].body];
+        let (first, shift) = source.item(item);
+        let origin = first.release.earliest + shift;
+        let mut progress = Progress { run: repeats.then_some(item), released: 0, ended: 0 };
         // Whether each run so far lies in the frame of the first.
         let (mut journey, mut in_frame) = (Vec::new(), true);
         for (step, task) in self.tasks(course).enumerate() {
@@ -178,21 +161,18 @@ impl<'a> Timing<'a> {
             let body = design.tasks[task].body;
             if step > 0 && reader(design, course.streams[step - 1]) != body {
                 // One entrypoint has read the value, and the next run of another sends it on.
-                let period = self.side.paces.bodies[body].period.unwrap_or(ENDLESS);
-                let released = progress.released + period + 2 * self.responses.frames[body];
+                let period = self.paces.bodies[body].period.unwrap_or(ENDLESS);
+                let released = progress.released + period + 2 * self.longest_frame(body);
                 progress = Progress { run: None, released: released.min(ENDLESS), ..progress };
             }
-            let by_run = progress.run.and_then(|run| self.run(body, run)).map(|(run, shift)| {
-                let end = if step == course.streams.len() {
-                    graph.jobs[graph.job_in(run, task)].end()
-                } else {
-                    run.end
-                };
+            let run = progress.run.and_then(|run| self.table.bodies[body].at(run));
+            let by_run = run.map(|(run, shift)| {
+                let end = if step == course.streams.len() { run.end_of(task) } else { run.end };
                 let settled = run.frame.settled.saturating_add(shift);
-                match graph.events[end].clock == graph.events[release].clock {
-                    true => bounds.latest[end].time().saturating_add(shift).min(settled),
+                match end.clock == first.release.clock {
+                    true => end.latest.saturating_add(shift).min(settled),
                     false if in_frame => settled,
-                    false => self.next_release(source, settled).unwrap_or(ENDLESS),
+                    false => source.next_release(settled).unwrap_or(ENDLESS),
                 }
             });
             let by_sum = (progress.released + responses[step]).min(ENDLESS);
@@ -205,9 +185,9 @@ impl<'a> Timing<'a> {
 
     /// The run of the reader that takes the value on, and its release.
     fn pass(&self, id: StreamId, writer: Progress) -> Progress {
-        let Side { design, paces, .. } = self.side;
+        let Self { design, paces, .. } = *self;
         let (stream, from) = (&design.streams[id], self::writer(design, id));
-        let frame = self.responses.frames[from];
+        let frame = self.longest_frame(from);
         let period = paces.bodies[from].period.unwrap_or(ENDLESS);
         let is_due = open_ended_delay(design, id, work(design, from), period).is_none();
         let delay =
@@ -226,11 +206,11 @@ impl<'a> Timing<'a> {
         let pace = &paces.bodies[reader(design, id)];
         let gap = match pace.drive {
             Drive::Periodic => pace.period.unwrap_or(ENDLESS),
-            _ => pace.period.unwrap_or(ENDLESS) + self.responses.frames[reader(design, id)],
+            _ => pace.period.unwrap_or(ENDLESS) + self.longest_frame(reader(design, id)),
         };
         let queue = self.queues.get(&id);
         let turns = usize::from(!stream.triggers) + queue.map_or(0, |it| it.size - 1);
-        let sure = Some(&self.counts[&id].sure).filter(|it| it.is_endless());
+        let sure = Some(&self.table.counts[&id].sure).filter(|it| it.is_endless());
         let run = writer.run.zip(sure).map(|(run, sure)| {
             let first = |ahead: usize| sure.first_above((run - ahead) as i64) + ahead;
             match queue {
@@ -251,52 +231,30 @@ impl<'a> Timing<'a> {
 
     /// Absent where nothing better than zero is known.
     fn least(&self, course: &Course, item: usize) -> Option<Picos> {
-        let (design, graph, bounds) =
-            (self.side.design, self.side.graph(), &self.side.oracle.bounds);
+        let (design, bodies) = (self.design, &self.table.bodies);
         course.is_unbroken(design).then_some(())?;
         let run = course.streams.iter().try_fold(item, |run, stream| {
-            let possible = &self.counts[stream].possible;
+            let possible = &self.table.counts[stream].possible;
             possible.is_endless().then(|| possible.first_above(run as i64))
         })?;
-        let (run, shift) = self.run(design.tasks[course.last].body, run)?;
-        let end = graph.jobs[graph.job_in(run, course.last)].end();
-        let release = graph.run(design.tasks[course.first].body, item).release;
-        let least =
-            bounds.earliest[end].time().saturating_add(shift) - bounds.latest[release].time();
-        (graph.events[end].clock == graph.events[release].clock).then_some(least)
-    }
-
-    fn with_starts<T>(&self, body: BodyId, read: impl FnOnce(&Series) -> T) -> Option<T> {
-        let (side, cycle) = (&self.side, self.cycle.filter(|_| !self.side.cut_short[body])?);
-        let mut starts = self.starts.borrow_mut();
-        let starts = starts[body].get_or_insert_with(|| {
-            let known = (0..side.compared[body]).map(|run| side.graph().run(body, run).frame.start);
-            Series::new(known.collect(), runs_in(side.paces, body, cycle).map(|runs| (runs, cycle)))
-        });
-        starts.is_endless().then(|| read(starts))
-    }
-
-    /// The unrolled run that a run repeats, and how much earlier it is.
-    fn run(&self, body: BodyId, number: usize) -> Option<(&Run, Picos)> {
-        let (known, cycles) = self.with_starts(body, |starts| starts.fold(number))?;
-        let shift = cycles.checked_mul(self.cycle?).filter(|&shift| shift < ENDLESS)?;
-        Some((self.side.graph().run(body, known), shift))
-    }
-
-    /// Across clocks, all that is settled by a time is over when this body's next frame begins.
-    fn next_release(&self, body: BodyId, time: Picos) -> Option<Picos> {
-        let (run, shift) =
-            self.run(body, self.with_starts(body, |it| it.first_above(time - 1))?)?;
-        Some(self.side.oracle.bounds.latest[run.release].time().min(run.frame.settled) + shift)
+        let (last, later) = bodies[design.tasks[course.last].body].at(run)?;
+        let (first, shift) = bodies[design.tasks[course.first].body].item(item);
+        let end = last.end_of(course.last);
+        let least = end.earliest.saturating_add(later) - shift - first.release.latest;
+        (end.clock == first.release.clock).then_some(least)
     }
 
     /// How many runs from this one on can be released before its value is through.
     fn overlapping(&self, body: BodyId, item: usize, latency: Picos) -> Option<u64> {
-        let run = self.side.graph().run(body, item);
-        let released = self.side.oracle.bounds.latest[run.release].time().min(run.frame.settled);
-        let until = released + latency - (run.frame.release - run.frame.start);
-        let next = self.with_starts(body, |starts| starts.first_above(until - 1))?;
+        let runs = &self.table.bodies[body];
+        let (run, shift) = runs.item(item);
+        let released = run.release.latest.min(run.frame.settled) + shift;
+        let next = runs.first_from(released + latency - (run.frame.release - run.frame.start))?;
         Some(next.saturating_sub(item).max(1) as u64)
+    }
+
+    fn longest_frame(&self, body: BodyId) -> Picos {
+        self.table.bodies[body].longest_frame
     }
 }
 

@@ -3,8 +3,9 @@
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 
-use super::{Course, ENDLESS};
-use crate::analysis::behaviour::side::Side;
+use super::timetable::Timetable;
+use super::{Course, Timing};
+use crate::analysis::behaviour::setting::Paced;
 use crate::analysis::execution::*;
 use crate::design::{BodyId, CoreId, Thread};
 
@@ -12,8 +13,6 @@ use crate::design::{BodyId, CoreId, Thread};
 const MAX_RIVALS: usize = 256;
 
 pub struct Responses {
-    /// The longest time that a frame of each body leaves after its release.
-    pub frames: IndexVec<BodyId, Picos>,
     /// What frames, deadlines and the bounds of periodic runs say.
     pub plain: IndexVec<BodyId, Picos>,
     /// The bodies that have work on each core.
@@ -21,27 +20,16 @@ pub struct Responses {
 }
 
 impl Responses {
-    /// The bounds of the runs count only if they `repeat`.
-    pub fn new(side: &Side, repeat: bool) -> Self {
-        let (design, graph) = (side.design, side.graph());
-        let runs = |body: BodyId| each(&graph.runs_of[body]).map(|run| &graph.runs[run]);
-        let frame = |body| runs(body).map(|it| it.frame.settled - it.frame.release).max();
-        let frames: IndexVec<BodyId, Picos> =
-            design.bodies.indices().map(|body| frame(body).unwrap_or(ENDLESS)).collect();
+    pub fn new((design, paces): Paced, table: &Timetable) -> Self {
         let plain = design.bodies.iter_enumerated().map(|(id, body)| {
+            let runs = &table.bodies[id];
             let deadline = design.threads[body.thread].deadline.map(|it| picos(it.value));
-            let on_own_clock =
-                runs(id).all(|it| graph.events[it.end].clock == graph.events[it.release].clock);
-            let is_bounded =
-                repeat && on_own_clock && side.paces.bodies[id].drive == Drive::Periodic;
-            let ends =
-                runs(id).map(|it| side.oracle.bounds.latest[it.end].time() - it.frame.release);
-            let bounded = ends.take(side.compared[id]).max().filter(|_| is_bounded);
-            deadline
-                .filter(|_| on_own_clock)
-                .into_iter()
-                .chain(bounded)
-                .fold(frames[id], Picos::min)
+            let on_own_clock = runs.known.iter().all(|it| it.end.clock == it.release.clock);
+            // The bounds of the runs count only if they repeat.
+            let is_bounded = runs.rhythm.is_some() && paces.bodies[id].drive == Drive::Periodic;
+            let ends = runs.known.iter().map(|it| it.end.latest - it.frame.release);
+            let limits = [deadline, ends.max().filter(|_| is_bounded)].into_iter().flatten();
+            limits.filter(|_| on_own_clock).fold(runs.longest_frame, Picos::min)
         });
         let mut rivals = index_vec![Vec::new(); design.cores.len()];
         for (id, body) in design.bodies.iter_enumerated() {
@@ -51,26 +39,26 @@ impl Responses {
                 .unique()
                 .for_each(|&core| rivals[core].push(id));
         }
-        Self { plain: plain.collect(), frames, rivals }
+        Self { plain: plain.collect(), rivals }
     }
 
     /// For each body of a course.
-    pub fn along(&self, side: &Side, course: &Course) -> Vec<Picos> {
-        let bodies = course.bodies(side.design).collect_vec();
+    pub fn along(&self, timing: &Timing, course: &Course) -> Vec<Picos> {
+        let bodies = course.bodies(timing.design).collect_vec();
         let is_set_off = |body: BodyId| {
-            let pace = &side.paces.bodies[body];
+            let pace = &timing.paces.bodies[body];
             pace.drive == Drive::Triggered && pace.triggers.len() + pace.waits.len() == 1
         };
         // Bodies that set each other off take turns within a frame.
         let steps = (0..bodies.len()).collect_vec();
         let relays = steps.chunk_by(|&step, &next| {
-            side.design.streams[course.streams[step]].triggers && is_set_off(bodies[next])
+            timing.design.streams[course.streams[step]].triggers && is_set_off(bodies[next])
         });
         let relays = relays.flat_map(|steps| {
             let relay = &bodies[steps[0]..=steps[steps.len() - 1]];
             relay.iter().map(move |&body| {
-                let is_ready = is_set_off(body) || side.paces.bodies[body].waits.is_empty();
-                let by_work = is_ready.then(|| self.by_work(side, body, relay)).flatten();
+                let is_ready = is_set_off(body) || timing.paces.bodies[body].waits.is_empty();
+                let by_work = is_ready.then(|| self.by_work(timing, body, relay)).flatten();
                 by_work.map_or(self.plain[body], |time| time.min(self.plain[body]))
             })
         });
@@ -79,8 +67,8 @@ impl Responses {
 
     /// The body's own work and all that can get in its way. Absent if some is not stated, or the
     /// body can wait for more than its core.
-    fn by_work(&self, side: &Side, body: BodyId, relay: &[BodyId]) -> Option<Picos> {
-        let (design, paces) = (side.design, side.paces);
+    fn by_work(&self, timing: &Timing, body: BodyId, relay: &[BodyId]) -> Option<Picos> {
+        let (design, paces) = (timing.design, timing.paces);
         let thread = |body: BodyId| &design.threads[design.bodies[body].thread];
         let own = thread(body);
         let rivals = &self.rivals[own.cores[0]];
@@ -96,15 +84,16 @@ impl Responses {
         };
         // One run in each frame, and every frame from one multiple of the period to the next.
         let regular = |body: BodyId| {
-            let period = paces.single_period(body).filter(|&it| it == self.frames[body])?;
-            let first = side.graph().run(body, 0).frame;
+            let period =
+                paces.single_period(body).filter(|&it| it == timing.longest_frame(body))?;
+            let first = timing.table.bodies[body].known.first()?.frame;
             (first.release == 0 && paces.bodies[body].rate == Rate::once(period)).then_some(period)
         };
         let mut loads = Vec::new();
         for &rival in rivals {
             let is_served =
                 design.bodies[rival].task_ids().any(|it| design.tasks[it].server.is_some());
-            (!is_served && !side.cut_short[rival]).then_some(())?;
+            (!is_served && !timing.table.bodies[rival].is_cut_short).then_some(())?;
             let periods = regular(body).zip(regular(rival));
             let takes_turns = periods.is_some_and(|(a, b)| a == b) && relay.contains(&rival);
             if !takes_turns && !yields(thread(rival)) {
@@ -116,7 +105,7 @@ impl Responses {
         }
         let jobs = |rival: BodyId, time: Picos| {
             let Rate::Exact { runs, time: cycle } = paces.bodies[rival].rate else { return None };
-            let cycles = ((time + self.frames[rival]) as u128).div_ceil(cycle);
+            let cycles = ((time + timing.longest_frame(rival)) as u128).div_ceil(cycle);
             Picos::try_from(cycles.checked_mul(runs)?).ok()
         };
         let (own_work, mut time) = (work(design, body)?, -1);

@@ -9,7 +9,8 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Course, Measured};
-use crate::analysis::behaviour::setting::{Setting, jobs_per_pico};
+use crate::analysis::behaviour::clusters::{Clusters, Tie};
+use crate::analysis::behaviour::setting::{Paced, Setting, jobs_per_pico};
 use crate::analysis::behaviour::side::Side;
 use crate::analysis::behaviour::story::Story;
 use crate::analysis::execution::*;
@@ -81,8 +82,8 @@ impl Trial<'_> {
         if self.jobs_left <= 0.0 || suspects.is_empty() {
             return slowest;
         }
-        let design = &*on_one_clock(self.design, lag);
-        let Some(side) = self.unroll(design, suspects) else { return slowest };
+        let (design, paces) = (&*on_one_clock(self.design, lag), &self.around(suspects));
+        let Some(side) = self.unroll((design, paces), suspects) else { return slowest };
         let mut open = suspects.iter().positions(|it| it.course.is_unbroken(design)).collect_vec();
         for seed in 0..PLANS {
             if open.is_empty() || self.options.must_stop() {
@@ -109,12 +110,21 @@ impl Trial<'_> {
         slowest
     }
 
+    /// Only the clusters on the courses run, if bounds have shown that the others can.
+    fn around(&self, suspects: &[Suspect]) -> Paces {
+        let clusters = Clusters::new(&[(self.design, self.paces)], &[], Tie::Clock);
+        let bodies = suspects.iter().flat_map(|it| it.course.bodies(self.design));
+        let passed: FxHashSet<_> = bodies.map(|body| clusters.of(0, body)).collect();
+        let is_bounded = suspects.iter().any(|it| it.measured.latency.greatest.is_some());
+        let streams = suspects.iter().flat_map(|it| it.course.streams.iter().copied());
+        self.paces.only(|body| !is_bounded || passed.contains(&clusters.of(0, body)), streams)
+    }
+
     /// Far enough for the values of one hyper-period to get through.
-    fn unroll<'d>(&mut self, design: &'d Design, suspects: &[Suspect]) -> Option<Side<'d>>
+    fn unroll<'d>(&mut self, (design, paces): Paced<'d>, suspects: &[Suspect]) -> Option<Side<'d>>
     where
         Self: 'd,
     {
-        let paces = self.paces;
         let reach = |it: &Suspect| {
             let periods = it.course.bodies(design).filter_map(|body| paces.bodies[body].period);
             let by_periods = periods.fold(0, |sum: Picos, it| sum.saturating_add(2 * it));
