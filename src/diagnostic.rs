@@ -2,6 +2,7 @@
 
 use crate::source::Span;
 
+/// Only an error stops a comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
     Error,
@@ -44,11 +45,13 @@ pub struct Label {
 }
 
 impl Label {
+    #[doc(hidden)]
     pub fn new(span: Span, text: impl Into<String>) -> Self {
         Self { span, text: text.into() }
     }
 }
 
+/// Something about the input.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Diagnostic {
     /// Absent only where no place is at fault, as for a missing file.
@@ -62,6 +65,7 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    #[doc(hidden)]
     pub fn new(
         severity: Severity,
         code: &'static Code,
@@ -72,6 +76,7 @@ impl Diagnostic {
         Self { span, severity, code, message, related: Vec::new(), help: None }
     }
 
+    #[doc(hidden)]
     pub fn error(
         code: &'static Code,
         span: impl Into<Option<Span>>,
@@ -80,6 +85,7 @@ impl Diagnostic {
         Self::new(Severity::Error, code, span, message)
     }
 
+    #[doc(hidden)]
     pub fn warning(
         code: &'static Code,
         span: impl Into<Option<Span>>,
@@ -88,11 +94,13 @@ impl Diagnostic {
         Self::new(Severity::Warning, code, span, message)
     }
 
+    #[doc(hidden)]
     pub fn with_related(mut self, span: Span, text: impl Into<String>) -> Self {
         self.related.push(Label::new(span, text));
         self
     }
 
+    #[doc(hidden)]
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
         self

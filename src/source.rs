@@ -56,6 +56,7 @@ impl SourceFile {
     }
 
     /// The offset of each line. A line ends with LF, CRLF or CR.
+    #[doc(hidden)]
     pub fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let bytes = self.text.as_bytes();
@@ -88,12 +89,14 @@ pub struct Sources {
 }
 
 impl Sources {
+    #[doc(hidden)]
     pub fn add(&mut self, file: SourceFile) -> FileId {
         self.files.push(Arc::new(file));
         FileId(self.files.len() as u32 - 1)
     }
 
     /// Gives a file new content under the same id.
+    #[doc(hidden)]
     pub fn replace(&mut self, id: FileId, file: SourceFile) {
         self.files[id.0 as usize] = Arc::new(file);
     }

@@ -11,8 +11,10 @@ use super::{KeptPair, Timeline, codes};
 use crate::design::Annotation;
 use crate::diagnostic::{Code, Label};
 
+/// What is known of one variant and its base.
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
+    /// The qualified names of the two roots.
     pub base: String,
     pub variant: String,
     /// Whether the designs have changed places, to be compared both ways.
@@ -23,6 +25,7 @@ pub struct Comparison {
     /// Sentences on what was neither proved nor shown.
     pub undecided: Vec<String>,
     pub matched_tasks: usize,
+    #[doc(hidden)]
     pub figures: Figures,
     /// How many guarantees of each kind were compared.
     pub compared: BTreeMap<Kind, usize>,
@@ -31,12 +34,15 @@ pub struct Comparison {
     pub assumptions: Vec<String>,
     pub not_analysed: Vec<String>,
     /// Only if the options ask for them: those of the first modes with a finding, else the first.
+    #[doc(hidden)]
     pub designs: Option<KeptPair>,
     /// Only if the options ask for it.
+    #[doc(hidden)]
     pub certificate: Option<Certificate>,
 }
 
 impl Comparison {
+    /// A finding decides it, whatever is undecided.
     pub fn verdict(&self) -> Verdict {
         match (self.findings.is_empty(), self.undecided.is_empty()) {
             (false, _) => Verdict::Different,
@@ -46,6 +52,7 @@ impl Comparison {
     }
 }
 
+/// Whether the variant keeps every guarantee of the base that is not waived.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Equivalent,
@@ -53,7 +60,7 @@ pub enum Verdict {
     Undecided,
 }
 
-/// In the order in which findings are reported.
+/// The kinds of finding, in the order in which they are reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {
     Missing,
@@ -126,6 +133,7 @@ pub struct Finding {
     pub modes: Vec<String>,
 }
 
+/// One way to deal with a finding.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Remedy {
     /// Promises more of the implementation. All the annotations are needed together.
@@ -148,6 +156,7 @@ pub struct Proposal {
 impl Proposal {
     /// Several proposals as they can stand together: none twice, one list for `Removed`, and on a
     /// connection only the greatest `MaxAge`, or none beside `ReorderTolerant`.
+    #[doc(hidden)]
     pub fn join<'a>(proposals: impl IntoIterator<Item = &'a Self>) -> Vec<Self> {
         let (mut joined, mut places) = (Vec::<Self>::new(), FxHashMap::default());
         for proposal in proposals.into_iter().unique() {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Pair, codes};
 use crate::design::{Design, TaskId};
 use crate::diagnostic::Diagnostic;
+use crate::prose::enumerate;
 
 /// An error about a tie lists this many tasks of each design.
 const MAX_LISTED: usize = 20;
@@ -223,7 +224,7 @@ impl Matcher<'_, '_> {
 
     fn list(&self, entries: &[Entry]) -> String {
         let paths = entries.iter().map(|&entry| format!("`{}`", self.task(entry).element.path));
-        super::wording::enumerate(paths, MAX_LISTED)
+        enumerate(paths, MAX_LISTED)
     }
 
     fn duplicate_id(&self, holders: &[Entry]) -> Option<Diagnostic> {

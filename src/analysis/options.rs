@@ -1,4 +1,4 @@
-//! How a comparison is carried out. None of it changes a finding.
+//! The options of a comparison.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::certify::Certifier;
 
+/// How questions are decided.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
     /// Settles what it can by structure, bounds and simulation, and asks the solver the rest.
@@ -15,6 +16,7 @@ pub enum Engine {
     Sat,
 }
 
+/// How a comparison is carried out. None of it changes a finding.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub engine: Engine,
@@ -27,10 +29,17 @@ pub struct Options {
     /// Whether each counterexample gets an execution of the base to stand beside it.
     pub show_base: bool,
     /// Present if every "cannot happen" is to be checked.
+    #[doc(hidden)]
     pub certifier: Option<Certifier>,
 }
 
 impl Options {
+    /// Also works out what only the HTML report shows.
+    pub fn for_html(self) -> Self {
+        Self { keep_designs: true, show_base: true, ..self }
+    }
+
+    /// Whether the comparison is cancelled or out of time.
     pub fn must_stop(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
             || self.deadline.is_some_and(|at| at <= Instant::now())

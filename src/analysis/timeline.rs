@@ -18,8 +18,10 @@ pub struct Lane {
     pub is_bus: bool,
 }
 
+/// One thing that happens in a [`Timeline`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct TimelineEvent {
+    /// An index into the lanes.
     pub lane: usize,
     pub action: Action,
     /// The short name of the task, message, lock or hardware; `#2` marks a later job.
@@ -30,6 +32,7 @@ pub struct TimelineEvent {
     pub decisive: bool,
 }
 
+/// What happens in a [`TimelineEvent`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     Released,
@@ -53,6 +56,7 @@ pub enum Action {
 
 impl Timeline {
     /// The index of the lane, which is added if it is new.
+    #[doc(hidden)]
     pub fn lane(&mut self, lane: Lane) -> usize {
         self.lanes.iter().position(|known| *known == lane).unwrap_or_else(|| {
             self.lanes.push(lane);

@@ -9,8 +9,7 @@ use super::{Outcome, Status};
 use crate::analysis::{Options, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::project::Checked;
-use crate::report::json::{self, CheckOutput};
-use crate::report::{Report, html, sarif};
+use crate::report::Report;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,14 +57,9 @@ enum Format {
 
 impl Check {
     pub fn run(self) -> Outcome {
-        let is_html = self.format == Format::Html;
         let certifier = self.certifying.certifier()?;
-        let options = Options {
-            keep_designs: is_html,
-            show_base: is_html,
-            certifier,
-            ..self.comparing.options()
-        };
+        let options = Options { certifier, ..self.comparing.options() };
+        let options = if self.format == Format::Html { options.for_html() } else { options };
         let (mut loaded, mut checked) = with_spinner("comparing", || {
             let loaded = self.comparing.load();
             let checked = match loaded.is_complete() {
@@ -92,11 +86,9 @@ impl Check {
         let (errors, warnings) =
             diagnostics.split_at(diagnostics.partition_point(Diagnostic::is_error));
         match self.format {
-            Format::Json => {
-                return self.output.write(|out| json::write(out, &CheckOutput::new(report)));
-            }
-            Format::Sarif => self.output.write(|out| json::write(out, &sarif::Log::new(report)))?,
-            Format::Html => self.output.write(|out| html::write(out, report))?,
+            Format::Json => return self.output.write(|out| report.write_json(out)),
+            Format::Sarif => self.output.write(|out| report.write_sarif(out))?,
+            Format::Html => self.output.write(|out| report.write_html(out))?,
             Format::Human => self.output.page(|page| {
                 if !comparisons.is_empty() {
                     page.comparisons(report);

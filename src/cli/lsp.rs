@@ -14,6 +14,9 @@ pub struct Lsp {
     /// Accepted because some editors pass it; there is no other transport
     #[arg(long)]
     stdio: bool,
+    /// Accepted because some editors pass it; the server ends when its input closes
+    #[arg(long = "clientProcessId", value_name = "PID")]
+    client_process_id: Option<u32>,
 }
 
 impl Lsp {

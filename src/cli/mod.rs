@@ -24,7 +24,6 @@ use clap::{Parser, Subcommand};
 use crate::diagnostic::Diagnostic;
 use crate::project::codes;
 use crate::report::Report;
-use crate::report::json::{self, CheckOutput};
 use crate::source::Sources;
 use output::Output;
 
@@ -122,7 +121,7 @@ fn usage(error: &clap::Error, arguments: &[OsString]) -> Outcome {
         let diagnostics = &[Diagnostic::error(codes::USAGE, None, message)];
         let sources = &Sources::default();
         let report = Report { sources, comparisons: &[], diagnostics, base_origin: None };
-        Output::default().write(|out| json::write(out, &CheckOutput::new(report)))?;
+        Output::default().write(|out| report.write_json(out))?;
     }
     Ok(Status::BadInput)
 }

@@ -93,8 +93,10 @@ impl Output {
         let (errors, warnings): (Vec<_>, Vec<_>) = diagnostics.iter().partition(|it| it.is_error());
         page.diagnostics(sources, &errors);
         page.asides(sources, &warnings);
+        // Warnings alone follow an answer, from which they are set apart.
+        let gap = if errors.is_empty() && !warnings.is_empty() { "\n" } else { "" };
         // There is nowhere left to report that this cannot be printed.
-        io::stderr().write_all(page.finish().as_bytes()).ok();
+        write!(io::stderr(), "{gap}{}", page.finish()).ok();
     }
 
     fn look(

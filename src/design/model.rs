@@ -360,7 +360,7 @@ pub struct Core {
 #[derive(Clone, Debug)]
 pub struct Partition {
     pub element: Element,
-    /// Where it may run in each cycle: in order, disjoint and none empty.
+    /// Where it may run in each cycle: in order, disjoint and none empty. There may be none.
     pub windows: Vec<Range<Time>>,
     /// The time after which the windows repeat; never zero.
     pub cycle: Time,

@@ -14,6 +14,7 @@ use super::requests::Refusal;
 use super::snapshot::Snapshot;
 use crate::analysis::{Comparison, Finding, Options, Proposal, Remedy};
 use crate::project::Compared;
+use crate::prose::enumerate;
 use crate::repair::{self, Edit, Effect};
 use crate::report::words;
 use crate::source::Span;
@@ -65,7 +66,10 @@ fn remedies(
 ) -> Vec<Fix> {
     let mut trials = Vec::new();
     for (comparison, designs) in snapshot.comparisons() {
-        let is_here = |it: &&Finding| is_selected(diagnostics::place(snapshot, it, designs));
+        let is_here = |it: &&Finding| {
+            let others = it.lost.iter().map(|label| label.span);
+            others.chain([diagnostics::place(snapshot, it, designs)]).any(is_selected)
+        };
         let here = comparison.findings.iter().filter(is_here).collect_vec();
         let remedies = here.iter().flat_map(|finding| &finding.remedies).unique();
         for remedy in remedies.filter(|it| !matches!(it, Remedy::Redesign(_))).take(MAX_TRIALS) {
@@ -103,10 +107,11 @@ fn attempt(
 }
 
 fn title(strengthens: bool, variant: &str, proposals: &[Proposal], effect: &Effect) -> String {
-    let annotations = some(proposals.iter().map(|it| match it.path.as_str() {
+    let annotations = proposals.iter().map(|it| match it.path.as_str() {
         "" => it.property.to_owned(),
         path => format!("{} on {path}", it.property),
-    }));
+    });
+    let annotations = enumerate(annotations, NAMED);
     let waived = effect.waived.iter().map(|it| {
         let tasks = it.tasks.iter().map(|path| path.rsplit('.').next().unwrap_or(path));
         format!("{} ({})", it.kind.name(), tasks.format(", "))
@@ -114,19 +119,14 @@ fn title(strengthens: bool, variant: &str, proposals: &[Proposal], effect: &Effe
     let title = match strengthens {
         true => format!("Strengthen {variant}: {annotations}"),
         false if effect.waived.is_empty() => format!("Tolerate in {variant}: {annotations}"),
-        false => format!("Tolerate in {variant}: {annotations}, which waives {}", some(waived)),
+        false => format!(
+            "Tolerate in {variant}: {annotations}, which waives {}",
+            enumerate(waived, NAMED)
+        ),
     };
     match effect.uncovered.is_empty() {
         true => title,
         false => format!("{title}; then {} would show", words::tally(&effect.uncovered)),
-    }
-}
-
-fn some(mut items: impl Iterator<Item = String>) -> String {
-    let named = items.by_ref().take(NAMED).join(", ");
-    match items.count() {
-        0 => named,
-        more => format!("{named} and {more} more"),
     }
 }
 

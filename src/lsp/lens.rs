@@ -13,7 +13,7 @@ use super::snapshot::Snapshot;
 use super::uri;
 use crate::analysis::{Comparison, Options};
 use crate::project::Roots;
-use crate::report::{Report, html, words};
+use crate::report::{Report, words};
 
 /// Takes the names of a base and a variant.
 pub const REPORT: &str = "aadl-equiv.report";
@@ -57,18 +57,12 @@ pub fn report(
     options: &Options,
 ) -> Result<Uri, Refusal> {
     let name = variant.replace(|it: char| !it.is_ascii_alphanumeric(), "_") + ".html";
-    let options = &Options { keep_designs: true, ..options.clone() };
+    let options = &options.clone().for_html();
     let checked = snapshot.project.check(&Roots::pair(base, variant), options);
     unless_stopped(options)?;
-    let report = Report {
-        sources: snapshot.project.sources(),
-        comparisons: &checked.comparisons,
-        diagnostics: &checked.diagnostics,
-        base_origin: None,
-    };
     let written = snapshot.scratch.path(&name).and_then(|path| {
         let mut page = Vec::new();
-        html::write(&mut page, report)?;
+        Report::new(&snapshot.project, &checked).write_html(&mut page)?;
         fs::write(&path, page).map(|()| path)
     });
     let path = written

@@ -256,7 +256,11 @@ impl<'a> Namespace<'a> {
     /// A package or property set with a name like this one.
     pub(crate) fn similar_library(&self, name: &Name) -> Option<String> {
         let packages = self.package_ids.keys().copied().flatten();
-        did_you_mean(name.as_str(), packages.chain(self.sets.names()))
+        // Libraries are often absent and often named alike, so only a near miss is a slip.
+        let wanted = name.as_str().to_ascii_lowercase();
+        let is_near =
+            |it: &&Name| strsim::osa_distance(&wanted, &it.as_str().to_ascii_lowercase()) <= 2;
+        did_you_mean(&wanted, packages.chain(self.sets.names()).filter(is_near))
     }
 
     pub(super) fn declared_twice(&self, first: ClassifierId, second: ClassifierId) -> Diagnostic {

@@ -19,7 +19,6 @@ pub(crate) use layout::{Item, Layout, Member, MemberKind};
 pub use library::{CHAOTIC, Library};
 pub(crate) use problem::{Problem, did_you_mean};
 pub(crate) use property_sets::{Declared, SetId};
-pub use roots::DeclaredPair;
 
 use crate::ids::ids;
 use crate::source::Span;

@@ -5,11 +5,12 @@ use itertools::Itertools;
 use super::classifiers::dotted;
 use super::{ClassifierId, Namespace, Problem, codes, did_you_mean};
 use crate::diagnostic::Diagnostic;
+use crate::prose::column;
 use crate::source::Span;
 use crate::syntax::ast::{Category, Name, PropertyAssociation, ValueKind};
 
 /// How many roots a message lists.
-const LISTED: usize = 8;
+const LISTED: usize = 40;
 
 /// A base and a variant that `Chaotic::Base` declares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +46,7 @@ impl<'a> Namespace<'a> {
                 self.clash(self.scope(first)).unwrap_or_else(|| self.declared_twice(first, second))
             }
             [_, _, ..] => error(format!("several packages have an implementation `{name}`"))
-                .with_help(format!("name one of {}", self.list(&found))),
+                .with_help(format!("name one of these:{}", self.list(&found))),
             [] => Diagnostic {
                 help: self.root_hint(package.is_some(), name, &of_type),
                 ..error(format!("there is no component implementation `{name}`"))
@@ -54,6 +55,15 @@ impl<'a> Namespace<'a> {
     }
 
     fn root_hint(&self, qualified: bool, name: &str, of_type: &[ClassifierId]) -> Option<String> {
+        let ending = name.to_ascii_lowercase();
+        let ends_so = |&id: &ClassifierId| {
+            let whole = self.name(id).to_string().to_ascii_lowercase();
+            whole.strip_suffix(&ending).is_some_and(|rest| rest.ends_with([':', '.']))
+        };
+        let longer = self.implementations().filter(ends_so).collect_vec();
+        if !longer.is_empty() {
+            return Some(format!("give more of its name, as in:{}", self.list(&longer)));
+        }
         let spellings = self.implementations().map(|id| self.name(id)).map(|it| {
             if qualified {
                 it.to_string()
@@ -63,16 +73,13 @@ impl<'a> Namespace<'a> {
         });
         did_you_mean(name, spellings).or_else(|| {
             let roots = if of_type.is_empty() { self.likely_roots() } else { of_type.to_vec() };
-            (!roots.is_empty()).then(|| format!("likely roots are {}", self.list(&roots)))
+            (!roots.is_empty()).then(|| format!("the likely roots are:{}", self.list(&roots)))
         })
     }
 
-    fn list(&self, roots: &[ClassifierId]) -> String {
-        let listed = roots.iter().take(LISTED).map(|&id| format!("`{}`", self.name(id))).join(", ");
-        match roots.len().saturating_sub(LISTED) {
-            0 => listed,
-            more => format!("{listed} and {more} more"),
-        }
+    /// Their whole names, one on each line.
+    pub fn list(&self, roots: &[ClassifierId]) -> String {
+        column(roots.iter().map(|&id| self.name(id).to_string()), LISTED)
     }
 
     /// Every component implementation. One that is in both parts of its package counts once.
@@ -83,7 +90,8 @@ impl<'a> Namespace<'a> {
         })
     }
 
-    /// The implementations that can hold threads and that nothing contains, systems first.
+    /// The implementations that can hold threads, and that nothing contains or that bind threads to
+    /// processors themselves. Systems come first.
     pub fn likely_roots(&self) -> Vec<ClassifierId> {
         use Category::{Abstract, Process, System};
         let contained = self.contained();
@@ -91,8 +99,13 @@ impl<'a> Namespace<'a> {
             let category = self.declaration(id).category;
             [System, Abstract, Process].into_iter().position(|it| Some(it) == category)
         };
+        let deploys = |id| {
+            let mut properties = self.declaration(id).properties.iter();
+            rank(id) == Some(0)
+                && properties.any(|it| it.property.name.is("Actual_Processor_Binding"))
+        };
         self.implementations()
-            .filter(|&id| !contained[id.index()] && rank(id).is_some())
+            .filter(|&id| (!contained[id.index()] || deploys(id)) && rank(id).is_some())
             .sorted_by_key(|&id| rank(id))
             .collect()
     }

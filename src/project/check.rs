@@ -19,6 +19,7 @@ pub struct Checked {
     /// One for each pair that no error stopped, in the order of the variants.
     pub comparisons: Vec<Comparison>,
     /// What each of the `comparisons` compared.
+    #[doc(hidden)]
     pub designs: Vec<Compared>,
     /// Errors first.
     pub diagnostics: Vec<Diagnostic>,

@@ -49,6 +49,7 @@ impl Project {
     }
 
     /// A project that knows only what is wrong with its syntax, and needs no memory for the rest.
+    #[doc(hidden)]
     pub fn syntax_only(files: Vec<SourceFile>) -> Self {
         Self::keeping(files, |_| ast::File::default())
     }
@@ -99,11 +100,13 @@ impl Project {
     }
 
     /// The built-in files, then those of the variants.
+    #[doc(hidden)]
     pub fn trees(&self) -> impl Iterator<Item = &ast::File> {
         self.library.files.iter().chain(self.files.trees.iter().map(Arc::as_ref))
     }
 
     /// The namespace of the variants.
+    #[doc(hidden)]
     pub fn names(&self) -> Namespace<'_> {
         Namespace::new(&self.library, &self.files.trees)
     }
@@ -122,6 +125,7 @@ impl Project {
     }
 
     /// Unfolds one root. The instance is absent exactly if a diagnostic is an error.
+    #[doc(hidden)]
     pub fn instance(&self, root: &str) -> (Option<Instance>, Vec<Diagnostic>) {
         let names = self.names();
         let root = match names.root(root) {

@@ -7,9 +7,6 @@ use crate::diagnostic::Diagnostic;
 use crate::names::{ClassifierId, Namespace};
 use crate::source::Span;
 
-/// How many likely roots an error lists.
-const LISTED_ROOTS: usize = 40;
-
 /// Names of component implementations. The default is every pair that `Chaotic::Base` declares.
 #[derive(Clone, Debug, Default)]
 pub struct Roots {
@@ -136,11 +133,9 @@ fn no_roots(message: String, options: &str, names: &Namespace) -> Diagnostic {
     if roots.is_empty() {
         roots = names.implementations().collect();
     }
-    let listed = roots.iter().take(LISTED_ROOTS).map(|&root| names.name(root)).join("\n  ");
-    let listed = match roots.len() {
-        0 => "These files have no component implementation.".to_owned(),
-        1..=LISTED_ROOTS => format!("The likely roots are:\n  {listed}"),
-        all => format!("The likely roots are:\n  {listed}\n  and {} more", all - LISTED_ROOTS),
+    let listed = match roots.is_empty() {
+        true => "These files have no component implementation.".to_owned(),
+        false => format!("The likely roots are:{}", names.list(&roots)),
     };
     Diagnostic::error(codes::NO_ROOTS, None, message)
         .with_help(format!("pass {options}, or write `Chaotic::Base` in the variant. {listed}"))

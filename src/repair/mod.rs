@@ -25,8 +25,8 @@ pub use bench::{Bench, State};
 pub use choices::Choice;
 pub use edit::{Edit, declare_base, edited, edits};
 pub use effect::{Effect, effect};
-pub use need::{Guarantee, Need};
-pub use plan::{Addition, Plan, Setting};
+pub use need::Need;
+pub use plan::{Addition, Plan};
 pub use search::{Policy, Solution};
 pub use session::{Change, Repair, Repaired, repair};
 

@@ -6,18 +6,21 @@ pub mod dot;
 mod excerpt;
 mod figures;
 mod group;
-pub mod html;
+mod html;
 pub mod json;
 mod listing;
 mod outline;
-pub mod sarif;
+mod sarif;
 pub mod text;
 pub(crate) mod words;
+
+use std::io::{self, Write};
 
 pub use words::harmless;
 
 use crate::analysis::Comparison;
 use crate::diagnostic::Diagnostic;
+use crate::project::{Checked, Project};
 use crate::source::Sources;
 
 /// All that a check has to say.
@@ -31,6 +34,28 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
+    /// The report of one check of a project.
+    pub fn new(project: &'a Project, checked: &'a Checked) -> Self {
+        let Checked { comparisons, diagnostics, .. } = checked;
+        Self { sources: project.sources(), comparisons, diagnostics, base_origin: None }
+    }
+
+    /// Writes what `check --format json` prints.
+    pub fn write_json(self, out: &mut impl Write) -> io::Result<()> {
+        json::write(out, &json::CheckOutput::new(self))
+    }
+
+    /// Writes a SARIF 2.1.0 log.
+    pub fn write_sarif(self, out: &mut impl Write) -> io::Result<()> {
+        json::write(out, &sarif::Log::new(self))
+    }
+
+    /// Writes one web page. It has drawings and executions of the base only if the check had the
+    /// options [`for_html`](crate::Options::for_html).
+    pub fn write_html(self, out: &mut impl Write) -> io::Result<()> {
+        html::write(out, self)
+    }
+
     fn origin_of_base(self, comparison: &Comparison) -> Option<&'a str> {
         self.base_origin.filter(|_| !comparison.is_reversed)
     }

@@ -14,6 +14,8 @@ use crate::source::{Sources, Span};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+/// What relative paths start from.
+const BASE: &str = "%SRCROOT%";
 const ESCAPED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -31,21 +33,25 @@ impl Log {
         let findings =
             || comparisons.iter().flat_map(|it| it.findings.iter().map(move |f| (it, f)));
         let kinds = findings().map(|(_, finding)| finding.kind).sorted().dedup().collect_vec();
+        // An open question leaves the results incomplete, which must not pass for a clean run.
         let undecided = comparisons.iter().flat_map(|it| &it.undecided).map(|sentence| {
-            json!({"level": "warning", "message": message(&format!("Undecided: {sentence}"))})
+            let message = message(&format!("Undecided: {sentence}"));
+            json!({"descriptor": {"id": "undecided"}, "level": "error", "message": message})
         });
-        let notifications = diagnostics.iter().map(|it| notification(sources, it)).chain(undecided);
+        let notifications =
+            diagnostics.iter().map(|it| notification(sources, it)).chain(undecided).collect_vec();
         let mut run = json!({
             "tool": {"driver": {
                 "name": env!("CARGO_PKG_NAME"),
                 "semanticVersion": env!("CARGO_PKG_VERSION"),
                 "rules": kinds.iter().copied().map(rule).collect_vec(),
             }},
+            "originalUriBaseIds": {BASE: {"description": message("The folder in which the check ran.")}},
             "columnKind": "unicodeCodePoints",
             "newlineSequences": ["\r\n", "\n", "\r"],
             "invocations": [{
-                "executionSuccessful": !diagnostics.iter().any(Diagnostic::is_error),
-                "toolExecutionNotifications": notifications.collect_vec(),
+                "executionSuccessful": notifications.iter().all(|it| it["level"] != "error"),
+                "toolExecutionNotifications": notifications,
             }],
             "properties": {"comparisons": comparisons.iter().map(summary).collect_vec()},
         });
@@ -158,8 +164,12 @@ fn notification(sources: &Sources, diagnostic: &Diagnostic) -> Value {
 fn location(sources: &Sources, span: Span) -> Value {
     let file = sources.file(span.file);
     let (start, end) = (file.position(span.start), file.position(span.end));
+    let artifact = match uri(&file.path) {
+        uri if file.path.is_absolute() => json!({"uri": uri}),
+        uri => json!({"uri": uri, "uriBaseId": BASE}),
+    };
     json!({"physicalLocation": {
-        "artifactLocation": {"uri": uri(&file.path)},
+        "artifactLocation": artifact,
         "region": {
             "startLine": start.line,
             "startColumn": start.column,

@@ -2,6 +2,7 @@
 
 mod contrast;
 mod matching;
+mod places;
 mod remedies;
 mod streams;
 mod waivers;

@@ -42,6 +42,7 @@ use self::scopes::{Scope, Scopes};
 use super::execution::{Drive, Paces};
 use super::{Options, Pair};
 use crate::design::{Protocol, TaskId};
+use crate::prose::listed;
 
 /// What the parts of a round share about the executions of a pair.
 pub struct Footing {
@@ -157,17 +158,6 @@ fn compare_rates(
             .push(format!("The order and age of tasks whose rates differ: {names}."));
     }
     kept
-}
-
-/// The first few names, and how many more there are.
-pub(super) fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 5;
-    let names = names.unique().collect_vec();
-    let shown = names.iter().take(SHOWN).map(|name| format!("`{name}`")).join(", ");
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
 }
 
 /// One sentence for all the pairs of the base's tasks about which a question stays open.

@@ -5,9 +5,10 @@ use itertools::Itertools;
 
 use super::setting::{Setting, states_time};
 use super::side::Side;
-use super::{Behaviour, Inquiry, Overrun, listed, overload};
+use super::{Behaviour, Inquiry, Overrun, overload};
 use crate::analysis::execution::{Drive, Goal, JobId, Paces, Undecided, Witness};
 use crate::design::{Design, TaskId};
+use crate::prose::listed;
 
 /// For each task, a job that can be late, with the execution.
 type Lateness = IndexVec<TaskId, Result<Option<(JobId, Witness)>, Undecided>>;

@@ -1,9 +1,10 @@
 //! Both designs in one comparison, with job k of a task partnered with job k of its partner.
 
+use super::Inquiry;
 use super::side::Side;
-use super::{Inquiry, listed};
 use crate::analysis::execution::JobId;
 use crate::design::TaskId;
+use crate::prose::listed;
 
 pub struct Sides<'a> {
     pub inquiry: &'a Inquiry<'a>,

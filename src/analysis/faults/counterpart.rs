@@ -19,14 +19,14 @@ pub struct Strike {
 }
 
 /// A replayed iteration of the base.
-pub struct Outcome {
+pub struct Aftermath {
     pub faults: Vec<Fault>,
     /// Each watched task, and whether it completes.
     pub tasks: Vec<(TaskId, bool)>,
 }
 
 /// Absent where the base has none of the faults.
-pub fn repeat_in_base(pair: &Pair, strikes: &[Option<Strike>]) -> Vec<Option<Outcome>> {
+pub fn repeat_in_base(pair: &Pair, strikes: &[Option<Strike>]) -> Vec<Option<Aftermath>> {
     let Pair { base, variant, .. } = *pair;
     let needs = strikes.iter().any(Option::is_some).then(|| Needs::new(base).ok()).flatten();
     let replay = needs.as_ref().and_then(|it| Replay::new(base, &it.rank, &it.carried));
@@ -55,7 +55,7 @@ pub fn repeat_in_base(pair: &Pair, strikes: &[Option<Strike>]) -> Vec<Option<Out
         let faults = Some(faults.unique().collect_vec()).filter(|it| !it.is_empty())?;
         let run = replay.as_ref()?.run(&faults, &strike.watched)?;
         let tasks = strike.watched.iter().map(|&task| (task, run.completes(task))).collect();
-        Some(Outcome { faults, tasks })
+        Some(Aftermath { faults, tasks })
     };
     strikes.iter().map(|strike| outcome(strike.as_ref()?)).collect()
 }

@@ -28,9 +28,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Engine, Options, Pair};
 use crate::design::{Design, HardwareId, StreamId, TaskId, ThreadId};
+use crate::prose::listed;
 pub use chances::Chances;
 use circuit::{Circuit, Circuits, NEVER};
-pub use counterpart::{Outcome, Strike, repeat_in_base};
+pub use counterpart::{Aftermath, Strike, repeat_in_base};
 pub use exposure::{exposure, protection};
 use needs::Needs;
 pub use odds::are_within;
@@ -246,9 +247,9 @@ impl<'a> Search<'a> {
         }
         confirmed.sort_by_key(|loss| loss.task);
         let paths = self.undecided.iter().sorted().dedup();
-        let paths = paths.map(|&task| self.pair.base.tasks[task].element.path.clone());
+        let paths = paths.map(|&task| &*self.pair.base.tasks[task].element.path);
         let undecided = (!self.undecided.is_empty()).then(|| {
-            let tasks = super::wording::enumerate(paths, 5);
+            let tasks = listed(paths);
             format!(
                 "Whether the variant can lose {tasks} in a new way was neither proved nor shown."
             )

@@ -7,15 +7,16 @@ pub use question::{Answer, Question};
 use rayon::prelude::*;
 
 use super::behaviour::{self, BadBase};
-pub use super::behaviour::{Freshness, Input, Order, Promises, Response, Survey, Window};
+pub use super::behaviour::{Freshness, Input, Order, Promises, Survey, Window};
 pub use super::faults::Level;
 use super::modes::{Combination, Combinations};
 use super::quantities::{self, Figures};
-use super::wording::{Wording, enumerate};
+use super::wording::Wording;
 use super::{Options, Pair, faults};
 use crate::design::{Design, Lowering, TaskId};
 use crate::diagnostic::Diagnostic;
 use crate::instance::Instance;
+use crate::prose::enumerate;
 
 /// Each combination of modes keeps its design, so only this many are looked at.
 const MAX_COMBINATIONS: usize = 256;

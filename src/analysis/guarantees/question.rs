@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use super::refusal;
 use crate::analysis::behaviour::{self, Reasons};
 use crate::analysis::faults::{self, Level};
-use crate::analysis::wording::enumerate;
 use crate::analysis::{Options, codes, quantities};
 use crate::design::{Design, TaskId};
 use crate::diagnostic::{Diagnostic, Label};
+use crate::prose::enumerate;
 
 /// `a` asks why a task cannot be lost. `a,b` asks about the order of two tasks and the streams
 /// from one to the other, and `a#2,b#3` about two of their jobs.

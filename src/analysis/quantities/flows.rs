@@ -5,13 +5,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::latency::{Course, Measured, Suspect, Timing, exceed};
 use super::{Figure, Inquiry, Latency, Quantities};
-use crate::analysis::behaviour::listed;
 use crate::analysis::certify::Claim;
 use crate::analysis::execution::{Paces, picos};
 use crate::analysis::names::Names;
 use crate::analysis::{Engine, Kind, Options, Pair, Timeline, codes};
 use crate::design::{Design, Flow, FlowId, Stated, TaskId, Time};
 use crate::diagnostic::Diagnostic;
+use crate::prose::listed;
 
 pub struct Exceeded {
     /// The base's.

@@ -6,13 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::backlog::{self, Backlog, Fill, Port};
 use super::{Figure, Inquiry, Need, Occupancy, Quantities};
-use crate::analysis::behaviour::listed;
 use crate::analysis::behaviour::setting::{lacks_time, states_time};
 use crate::analysis::execution::{Drive, Paces, reader, writer};
 use crate::analysis::gateways::Link;
 use crate::analysis::links::Links;
 use crate::analysis::{Kind, Options};
 use crate::design::{BodyId, Design, StreamId};
+use crate::prose::listed;
 
 pub struct Overflow {
     /// The position of the variant's link.

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::{Figure, Inquiry, Quantities, Risk, chance};
-use crate::analysis::behaviour::listed;
 use crate::analysis::certify::Claim;
 use crate::analysis::execution::{Paces, as_time};
 use crate::analysis::faults::{self, Chances};
 use crate::analysis::{Kind, codes};
 use crate::design::{Design, HardwareId, TaskId};
 use crate::diagnostic::Diagnostic;
+use crate::prose::listed;
 use crate::source::Span;
 
 /// A probability is over its bound only by more than this share, which rounding cannot explain.

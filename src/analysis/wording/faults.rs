@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{Details, Wording, at_stream, capitalised, connection, enumerate, flag};
+use super::{Details, Wording, at_stream, capitalised, connection, flag};
 use crate::analysis::difference::Carried;
-use crate::analysis::faults::{Fault, Loss, Outcome, faulty_processors};
+use crate::analysis::faults::{Aftermath, Fault, Level, Loss, faulty_processors};
 use crate::analysis::replicas::CommonCause;
 use crate::analysis::{Action, Lane, Remedy, Timeline, TimelineEvent};
-use crate::design::{HardwareId, Stream, StreamId, StreamKind, TaskId};
+use crate::design::{HardwareId, Stream, StreamId, StreamKind};
 use crate::diagnostic::Label;
+use crate::prose::enumerate;
 
 /// A finding spells out this many faults of its scenario.
 pub const MAX_FAULTS: usize = 4;
@@ -22,6 +23,7 @@ impl Wording<'_> {
         let sent = self.message_name(link.path[0]);
         happens(&mut timeline, self.names.lane(link.producer), Action::Sends, sent, false);
         self.strike(&mut timeline, faults[0]);
+        details.lost.extend(self.moved_apart(carried.producer, carried.consumer));
         details.given = vec![match carried.twin {
             Some(twin) => at_stream(twin.last(self.base), "the base cannot lose this"),
             None => self.at_task(carried.consumer, "needs no such message in the base"),
@@ -36,7 +38,7 @@ impl Wording<'_> {
     pub(super) fn loss(&self, loss: &Loss) -> Details {
         let lost = self.partner(loss.task);
         let (mut details, mut timeline) = (self.faults(&loss.scenario), Timeline::default());
-        details.remedies.extend(self.tolerate_loss(loss.task));
+        details.remedies.extend(self.tolerate_loss(loss));
         details.given = vec![self.at_task(loss.task, "no such fault stops this in the base")];
         // A processor is down from the start. Other faults may need the survivor to come first.
         let faults = loss.scenario.iter().take(MAX_FAULTS);
@@ -67,7 +69,7 @@ impl Wording<'_> {
     }
 
     /// The faults, and what becomes of the tasks.
-    pub fn outcome(&self, outcome: &Outcome) -> Timeline {
+    pub fn outcome(&self, outcome: &Aftermath) -> Timeline {
         let mut timeline = Timeline::default();
         outcome.faults.iter().take(MAX_FAULTS).for_each(|&fault| self.strike(&mut timeline, fault));
         let others = outcome.tasks.iter().filter(|it| !outcome.faults.contains(&Fault::Job(it.0)));
@@ -79,16 +81,19 @@ impl Wording<'_> {
     }
 
     /// If a thread has nothing but a few lossy streams, their own tolerances excuse it too.
-    fn tolerate_loss(&self, task: TaskId) -> Option<Remedy> {
+    /// They are offered only where messages are at fault.
+    fn tolerate_loss(&self, &Loss { task, level, .. }: &Loss) -> Option<Remedy> {
         let thread = self.variant.thread_of(self.partner(task));
         let blocking = self.blocking();
         let streams = blocking.streams_of(thread).iter().map(|&id| &self.variant.streams[id]);
         let is_input = |stream: &Stream| self.variant.thread_of(stream.producer) != thread;
         let on_stream =
             |stream| Some(flag("LossTolerant", connection(stream).filter(|_| stream.lossy)?));
-        let on_streams = (streams.len() <= MAX_FAULTS && streams.clone().any(is_input))
-            .then(|| streams.map(on_stream).collect::<Option<Vec<_>>>())
-            .flatten();
+        let on_streams = (level == Level::Messages
+            && streams.len() <= MAX_FAULTS
+            && streams.clone().any(is_input))
+        .then(|| streams.map(on_stream).collect::<Option<Vec<_>>>())
+        .flatten();
         on_streams.map(Remedy::Tolerate).or_else(|| self.tolerate_task("LossTolerant", task))
     }
 
@@ -131,7 +136,10 @@ impl Wording<'_> {
         });
         let messages = streams.clone().map(|stream| at_stream(stream, "this message can be lost"));
         let parts = hardware.iter().map(|&id| &self.variant.hardware[id].element);
-        let faulty = parts.clone().map(|part| Label::new(part.span, "this is not `Lossless`"));
+        let faulty = parts.clone().map(|part| match part.path.is_empty() {
+            true => Label::new(part.span, "its unbound threads share a processor that can fail"),
+            false => Label::new(part.span, "this is not `Lossless`"),
+        });
         let mut remedies = Vec::new();
         if !hardware.is_empty() {
             remedies

@@ -1,10 +1,11 @@
 //! Words for a base that cannot be compared, or only in part.
 
-use super::{MAX_NAMED, Wording, at_stream, enumerate};
+use super::{MAX_NAMED, Wording, at_stream};
 use crate::analysis::behaviour::BadBase;
 use crate::analysis::codes;
 use crate::design::{Design, TaskId};
 use crate::diagnostic::Diagnostic;
+use crate::prose::enumerate;
 use crate::source::Span;
 
 impl Wording<'_> {
@@ -29,10 +30,26 @@ impl Wording<'_> {
             BadBase::MissesDeadline(task) => {
                 let message =
                     format!("no execution of the base lets {} meet its deadline", path(task));
-                Diagnostic::error(codes::BASE_INFEASIBLE, self.deadline_of(task), message)
-                    .with_help(
-                        "Correct the deadline, or the offsets and windows that it waits for.",
-                    )
+                let mut error =
+                    Diagnostic::error(codes::BASE_INFEASIBLE, self.deadline_of(task), message);
+                let (schedule, body) =
+                    (super::windows::schedule(base, task), base.tasks[task].body);
+                let help = match schedule {
+                    Some(_) => {
+                        "Give its partition a window between each release and its deadline, or \
+                         change the thread's `Period`, `Dispatch_Offset` or `Deadline` to fit the \
+                         windows. Windows do not move releases."
+                    }
+                    None => {
+                        "Correct the deadline, or the offsets of the threads that it waits for."
+                    }
+                };
+                let inputs =
+                    base.streams.iter().filter(|it| base.tasks[it.consumers[0]].body == body);
+                let awaited = inputs.filter(|it| it.is_blocking()).take(MAX_NAMED);
+                error.related.extend(schedule);
+                error.related.extend(awaited.map(|it| at_stream(it, "it waits for this")));
+                error.with_help(help)
             }
             BadBase::DoesNotPrecede(first, second) => {
                 let written = |design: &Design, tasks: Option<(TaskId, TaskId)>| {
@@ -66,6 +83,6 @@ impl Wording<'_> {
 
     fn deadline_of(&self, task: TaskId) -> Span {
         let thread = &self.base.threads[self.base.thread_of(task)];
-        thread.deadline.map_or(thread.element.span, |deadline| deadline.span)
+        thread.deadline.or(thread.period).map_or(thread.element.span, |deadline| deadline.span)
     }
 }

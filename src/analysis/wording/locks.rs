@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{Details, MAX_NAMED, Wording, enumerate};
+use super::{Details, MAX_NAMED, Wording};
 use crate::analysis::Remedy;
 use crate::analysis::behaviour::{Deadlock, LockWait, held_name};
 use crate::design::{Design, Held, TaskId};
 use crate::diagnostic::Label;
+use crate::prose::enumerate;
 
 impl Wording<'_> {
     pub(super) fn lock_deadlock(&self, deadlock: &Deadlock) -> Details {

@@ -1,10 +1,11 @@
 //! The sentences of a finding: what the base guarantees, and what can happen in the variant.
 
-use super::{MAX_NAMED, Wording, capitalised, enumerate};
+use super::{MAX_NAMED, Wording, capitalised};
 use crate::analysis::behaviour::Shift;
 use crate::analysis::difference::{Carried, Difference};
 use crate::analysis::faults::{Fault, Level, Loss};
 use crate::design::StreamKind;
+use crate::prose::enumerate;
 
 impl Wording<'_> {
     pub fn message(&self, difference: Difference<'_>) -> String {

@@ -9,6 +9,7 @@ mod messages;
 mod order;
 mod quantities;
 mod structure;
+mod windows;
 
 use std::cell::{OnceCell, RefCell, RefMut};
 
@@ -32,6 +33,8 @@ pub struct Wording<'a> {
     variant: &'a Design,
     names: Names<'a>,
     blocking: OnceCell<RefCell<Blocking<'a>>>,
+    /// The pairs of the base's threads of which the second waits for the first.
+    awaited_in_base: OnceCell<FxHashSet<(ThreadId, ThreadId)>>,
     /// The threads that have an `OrderIrrelevant`, written or proposed; there is room for one.
     order_holders: RefCell<FxHashSet<&'a str>>,
 }
@@ -68,6 +71,7 @@ impl<'a> Wording<'a> {
             variant,
             names: Names::new(pair),
             blocking: OnceCell::new(),
+            awaited_in_base: OnceCell::new(),
             order_holders,
         }
     }
@@ -179,17 +183,6 @@ impl<'a> Wording<'a> {
         let partner = self.partner(task);
         let can_hold = !self.variant.threads[self.variant.thread_of(partner)].stands_in;
         can_hold.then(|| Remedy::Tolerate(vec![flag(property, self.holder(partner))]))
-    }
-}
-
-/// Such as "a, b and c", or "a, b and 7 more".
-pub fn enumerate(names: impl Iterator<Item = String>, most: usize) -> String {
-    let mut names = names.fuse();
-    let mut shown = names.by_ref().take(most).collect_vec();
-    shown.extend(Some(names.count()).filter(|&more| more > 0).map(|more| format!("{more} more")));
-    match shown.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => shown.concat(),
     }
 }
 

@@ -67,8 +67,13 @@ impl Wording<'_> {
         let mut remedies = vec![repair];
         remedies.extend(self.offset(&change.evidence, to));
         remedies.extend(self.tolerate_age(carried, culprit, change.shift));
-        let mut lost = vec![at_stream(culprit, why)];
-        lost.extend(self.changes(producer, consumer));
+        let before = twin.and_then(|twin| twin.last(self.base).delay).map(|it| it.value);
+        let slower =
+            culprit.delay.filter(|it| change.shift != Shift::Early && Some(it.value) > before);
+        let slower =
+            slower.map(|it| Label::new(it.span, format!("its message can take {}", it.value)));
+        let lost = [at_stream(culprit, why)].into_iter().chain(slower).collect();
+        let lost = self.with_changes(lost, producer, consumer);
         let details = Details { given, lost, remedies, cause, ..Details::default() };
         details.shown_by(&change.evidence)
     }
@@ -113,7 +118,7 @@ impl Wording<'_> {
         let mut remedies = vec![repair];
         remedies.extend(evidence.and_then(|evidence| self.offset(evidence, to)));
         remedies.extend(self.tolerate_order(order));
-        lost.extend(self.changes(first, second));
+        let lost = self.with_changes(lost, first, second);
         let (given, cause) = (self.order_in_base(first, second), self.threads_cause(from, to));
         let details = Details { given, lost, remedies, cause, ..Details::default() };
         evidence.into_iter().fold(details, Details::shown_by)
@@ -211,7 +216,7 @@ impl Wording<'_> {
         };
         let mut lost = vec![Label::new(data.span, "no lock protects this")];
         lost.extend([race.first, race.second].into_iter().filter_map(access));
-        lost.extend(self.changes(race.first, race.second));
+        let lost = self.with_changes(lost, race.first, race.second);
         let lock = format!("Give `{}` a `Concurrency_Control_Protocol`.", data.path);
         let details = Details {
             given: self.order_in_base(race.first, race.second),

@@ -1,13 +1,14 @@
 //! Sentences, places and remedies for queues, latency and the probability of loss.
 
 use super::faults::{MAX_FAULTS, happens};
-use super::{Details, Wording, at_stream, connection, enumerate, flag};
+use super::{Details, Wording, at_stream, connection, flag};
 use crate::analysis::difference::Carried;
 use crate::analysis::faults::Fault;
 use crate::analysis::quantities::{Exceeded, Need, Occupancy, Overflow, Overrisk, chance};
 use crate::analysis::{Action, Remedy, Timeline};
 use crate::design::{Delivery, TaskId};
 use crate::diagnostic::Label;
+use crate::prose::enumerate;
 
 /// A timeline shows this many of the messages that fill a queue.
 const MAX_MESSAGES_TOLD: usize = 6;

@@ -1,5 +1,7 @@
 //! Places and remedies for what comes or goes, and for rates, deadlines and deadlocks.
 
+use itertools::Itertools;
+
 use super::{Details, MAX_NAMED, Wording, at_stream, connection, flag};
 use crate::analysis::behaviour::{Deadlock, Overrun, RateChange};
 use crate::analysis::gateways::Link;
@@ -128,12 +130,18 @@ impl Wording<'_> {
             let stated = thread.deadline.or(thread.period);
             Label::new(stated.map_or(thread.element.span, |deadline| deadline.span), text)
         };
-        let remedy = format!(
-            "Move work off {core}, raise the priority of `{name}`, or give it a later deadline."
-        );
+        let schedule = super::windows::schedule(self.variant, partner);
+        let first = match schedule {
+            Some(_) => "Give its partition more time before each deadline".to_owned(),
+            None => format!("Move work off {core}"),
+        };
+        let remedy =
+            format!("{first}, raise the priority of `{name}`, or give it a later deadline.");
+        let mut lost = vec![at_deadline(thread, "this deadline can pass first")];
+        lost.extend(schedule.into_iter().chain(self.changes(overrun.task)).unique_by(|it| it.span));
         let details = Details {
             given: vec![at_deadline(thread_of(self.base, overrun.task), "always met in the base")],
-            lost: vec![at_deadline(thread, "this deadline can pass first")],
+            lost,
             remedies: vec![Remedy::Redesign(remedy)],
             cause: format!("Work on {core} can end too late"),
             ..Details::default()

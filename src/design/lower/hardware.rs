@@ -11,10 +11,11 @@ use super::builder::{Builder, Part};
 use super::routes::Hop;
 use crate::design::{
     AnnotationId, ClockId, Core, CoreId, Hardware, HardwareId, HardwareKind, PartitionId, Policy,
-    Scheduler, Stated, ThreadId, codes,
+    Scheduler, Stated, ThreadId, Time, codes,
 };
 use crate::diagnostic::Diagnostic;
 use crate::instance::{ComponentId, Found, Instance, Property, Value};
+use crate::source::Span;
 use crate::syntax::ast::Category;
 
 /// How many virtual processors or virtual buses may be bound to one another in a row.
@@ -43,8 +44,8 @@ pub(super) struct Platform {
     places: FxHashMap<ComponentId, Place>,
     ways: FxHashMap<ComponentId, Vec<Way>>,
     pub partitions: FxHashMap<ComponentId, PartitionId>,
-    /// The processors and virtual processors that have a `Module_Schedule`.
-    pub scheduled: FxHashMap<ComponentId, Found>,
+    /// The processors and virtual processors that have a `Module_Schedule`, with its cycle.
+    pub scheduled: FxHashMap<ComponentId, (Span, Time)>,
     /// By the hop and the size of a message.
     pub hops: FxHashMap<(ComponentId, Option<u64>), Vec<Hop>>,
 }
@@ -102,7 +103,7 @@ impl Builder<'_> {
         }
     }
 
-    fn core_number(&self, component: ComponentId) -> Option<i64> {
+    pub fn core_number(&self, component: ComponentId) -> Option<i64> {
         let is_virtual = self.category(component) == Category::VirtualProcessor;
         self.written(component, Property::CoreId).filter(|_| is_virtual)?.value.as_integer()
     }

@@ -45,7 +45,7 @@ impl Builder<'_> {
                     _ => windows.push(window),
                 }
             }
-            self.platform.scheduled.insert(module, schedule);
+            self.platform.scheduled.insert(module, (schedule.span, cycle));
         }
     }
 
@@ -74,15 +74,24 @@ impl Builder<'_> {
             }
             return Some(nearest);
         }
-        let schedule = way[1..].iter().find_map(|at| self.platform.scheduled.get(at))?;
-        let element = self.element(way[0]);
-        let message = format!("`{}` has threads and no window", element.path);
+        let module = way.iter().position(|at| self.platform.scheduled.contains_key(at))?;
+        // A core is no partition.
+        let Some(&guest) = way[..module].iter().find(|&&at| self.core_number(at).is_none()) else {
+            let topic = "What is bound to a processor or core with windows, and to no partition, runs at any time";
+            self.notes.assume(topic, way[0]);
+            return None;
+        };
+        let (element, (schedule, cycle)) =
+            (self.element(guest), self.platform.scheduled[&way[module]]);
+        let message = format!("`{}` has threads and no window, so they never run", element.path);
         let warning = Diagnostic::warning(codes::PARTITION_SCHEDULE, element.span, message)
-            .with_related(schedule.span, "the schedule of its processor")
-            .with_help("its threads are taken to run at any time");
+            .with_related(schedule, "the schedule of its processor")
+            .with_help("give it a window in that schedule");
         self.diagnostics.push(warning);
-        self.notes.assume("A partition with no window runs at any time", way[0]);
-        None
+        let id =
+            self.design.partitions.push(Partition { element, windows: vec![], cycle, schedule });
+        self.platform.partitions.insert(guest, id);
+        Some(id)
     }
 }
 

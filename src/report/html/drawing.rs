@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::analysis::{KeptPair, Kind};
 use crate::design::{Delivery, Design, Protocol, Stream, TaskId, Thread, ThreadId};
 use crate::report::group::Group;
-use crate::report::words;
+use crate::report::{outline, words};
 
 /// Of more tasks or streams, those that findings name are drawn first.
 const MAX_TASKS: usize = 2000;
@@ -56,6 +56,7 @@ struct Arrow {
     /// The commands of an SVG path.
     course: String,
     class: String,
+    is_broken: bool,
     hint: String,
 }
 
@@ -185,10 +186,11 @@ impl<'a> Side<'a> {
     }
 
     fn core(&self, extent: std::ops::Range<usize>, thread: ThreadId) -> Frame {
+        let cores = outline::cores(self.design, thread).join(" or ");
         let thread = &self.design.threads[thread];
         let processor = &self.design.hardware[self.design.cores[thread.cores[0]].processor];
         let facts = if processor.lossless.is_some() { "lossless" } else { "can fail" };
-        Frame::new(extent, &cores(self.design, thread), facts.to_owned())
+        Frame::new(extent, &cores, facts.to_owned())
     }
 
     /// Each takes the innermost track that is free, else the one that has been busy the longest.
@@ -223,10 +225,12 @@ impl<'a> Side<'a> {
                         .filter(|(holds, _)| *holds)
                         .map(|(_, class)| class)
                         .join(" "),
+                    is_broken,
                     hint: describe(self.design, stream, consumer),
                 }
             };
-        downwards.map(arrow).collect()
+        // Those with a finding are drawn last, over any that share their way.
+        downwards.map(arrow).sorted_by_key(|it| it.is_broken).collect()
     }
 }
 
@@ -238,13 +242,9 @@ impl Frame {
 }
 
 fn whereabouts(design: &Design, task: TaskId) -> String {
-    let thread = &design.threads[design.executor_of(task)];
-    format!("{} on {}", thread.element.path, cores(design, thread))
-}
-
-fn cores(design: &Design, thread: &Thread) -> String {
-    let names = thread.cores.iter().map(|&core| &*design.cores[core].element.path);
-    names.map(|name| if name.is_empty() { "the implicit processor" } else { name }).join(" or ")
+    let thread = design.executor_of(task);
+    let cores = outline::cores(design, thread).join(" or ");
+    format!("{} on {cores}", design.threads[thread].element.path)
 }
 
 fn timing(thread: &Thread) -> String {

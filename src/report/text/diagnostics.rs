@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::{BAD, CODE, DOUBTFUL, FAINT, GOOD, PLAIN, Page, STRONG};
 use crate::diagnostic::{Diagnostic, Label, Severity};
+use crate::names::codes::ABSENT_LIBRARY;
 use crate::report::words;
 use crate::source::Sources;
 
@@ -32,9 +33,16 @@ impl Page {
         if diagnostics.is_empty() {
             return;
         }
-        self.heading(&format!("Warnings ({})", diagnostics.len()));
-        let by_code = diagnostics.iter().sorted_by_key(|it| it.code.name).collect_vec();
+        // A library that several files lack is one matter.
+        let distinct = diagnostics.iter().unique_by(|it| match it.code == ABSENT_LIBRARY {
+            true => (None, it.message.to_lowercase()),
+            false => (it.span, it.message.clone()),
+        });
+        let by_code = distinct.sorted_by_key(|it| it.code.name).collect_vec();
+        self.heading(&format!("Warnings ({})", by_code.len()));
         for alike in by_code.chunk_by(|a, b| a.code.name == b.code.name) {
+            let shared =
+                alike.iter().map(|it| &it.help).all_equal_value().ok().and_then(Option::as_ref);
             self.list(2, alike, ASIDES, |page, it| {
                 page.hanging(
                     2,
@@ -45,10 +53,11 @@ impl Page {
                 if let Some(span) = it.span {
                     page.line(4, &[(FAINT, "at "), (FAINT, &words::place(sources, span))]);
                 }
-                if let Some(help) = &it.help {
+                if let (None, Some(help)) = (shared, &it.help) {
                     page.item(4, (CODE, "help: "), help);
                 }
             });
+            shared.into_iter().for_each(|help| self.item(4, (CODE, "help: "), help));
         }
     }
 

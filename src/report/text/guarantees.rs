@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::{CODE, DOUBTFUL, FAINT, GOOD, PLAIN, Page, STRONG, columns};
 use crate::analysis::guarantees::*;
 use crate::design::{Design, Time};
+use crate::prose::enumerate;
 use crate::report::{figures, outline, words};
 use crate::source::Sources;
 
@@ -169,12 +170,8 @@ impl Page {
     }
 
     /// The first few items, and how many more there are.
-    fn some(&self, mut items: impl Iterator<Item = String>) -> String {
-        let shown = items.by_ref().take(self.limit(IN_LINE)).join(", ");
-        match items.count() {
-            0 => shown,
-            more => format!("{shown} and {more} more"),
-        }
+    fn some(&self, items: impl Iterator<Item = String>) -> String {
+        enumerate(items, self.limit(IN_LINE))
     }
 
     fn table(&mut self, title: &str, rows: Vec<(String, String)>) {

@@ -89,7 +89,12 @@ impl Page {
         let (first, rest) = (" ".repeat(columns(lead.1)), " ".repeat(hang));
         let options =
             wrapping(self.look.width - indent).initial_indent(&first).subsequent_indent(&rest);
-        let text = body.1.split('\n').map(|line| tie_quotes(&harmless(line))).join("\n");
+        // An indented line holds a name, which must not be broken off its indentation.
+        let tie = |line: &str| match line.starts_with(' ') {
+            true => line.replace(' ', TIE),
+            false => tie_quotes(line),
+        };
+        let text = body.1.split('\n').map(|line| tie(&harmless(line))).join("\n");
         for (number, line) in textwrap::wrap(&text, options).iter().enumerate() {
             let line = &line.replace(TIE, " ");
             match number {

@@ -55,6 +55,8 @@ fn sarif_fingerprints_survive_moved_lines_and_letter_case() {
             assert_eq!(rule["id"], result["ruleId"]);
             let place = &result["locations"][0]["physicalLocation"];
             assert_eq!(place["artifactLocation"]["uri"], "my%20plant.aadl");
+            let base = text(&place["artifactLocation"]["uriBaseId"]);
+            assert!(log["runs"][0]["originalUriBaseIds"][base].is_object());
             assert!(!list(&result["relatedLocations"]).is_empty());
         }
         let results = list(&log["runs"][0]["results"]).iter();
@@ -77,10 +79,22 @@ fn sarif_of_bad_input_claims_no_results() {
 }
 
 #[test]
+fn sarif_of_an_undecided_check_is_no_clean_run() {
+    let run = run(
+        super::repository(),
+        "check aadl-samples --variant Drone.offset --timeout 0 --format sarif",
+    );
+    let invocation = &run.json()["runs"][0]["invocations"][0];
+    assert_eq!((run.status, &invocation["executionSuccessful"]), (3, &json!(false)));
+    assert_eq!(invocation["toolExecutionNotifications"][0]["descriptor"]["id"], "undecided");
+}
+
+#[test]
 fn html_stands_alone_and_draws_both_designs() {
     let page = run(plant(), &format!("{LOOSE} --format html")).out;
     assert_eq!(page.matches(r#"<g class="task broken" data-task="sense""#).count(), 2);
     assert_eq!(page.matches(r#"<path class="stream blocking broken""#).count(), 1);
+    assert_eq!(page.matches(r#"<table class="sequence">"#).count(), 2 * 3);
     assert!(page.contains("data-step") && page.contains("<mark>"));
     assert!(!page.contains("http:") && !page.contains("https:") && !page.contains("src="));
 }

@@ -127,3 +127,10 @@ fn the_exported_property_set_can_stand_beside_a_model() {
     let folder = folder(&[("plant.aadl", PLANT), ("Chaotic.aadl", &exported)]);
     assert_eq!(run(&folder, "lint").out, "No errors in 2 files.\n");
 }
+
+#[test]
+fn a_root_that_is_named_in_part_is_completed() {
+    let run = run(plant(), "check --base base --variant Top.loose");
+    assert!(run.err.contains("give more of its name") && run.err.contains("Plant::Top.base"));
+    assert!(!run.err.contains("Top.same"), "{}", run.err);
+}

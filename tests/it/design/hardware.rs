@@ -67,7 +67,8 @@ fn windows_follow_one_another_and_a_partition_has_its_own_scheduler() {
     assert_eq!((b.windows.len(), b.windows[0].clone()), (1, ms(2)..ms(5)));
     let policies = ["a", "b"].map(|it| thread(&design, it).scheduler.policy.map(|it| it.value));
     assert_eq!(policies, [Some(Policy::EarliestDeadline), None]);
-    assert_eq!((thread(&design, "lost").partition, codes), (None, vec!["partition-schedule"]));
+    assert_eq!((thread(&design, "lost").partition, codes), (None, vec![]));
+    assert!(design.assumptions.iter().any(|it| it.ends_with("runs at any time (cpu.twin).")));
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn a_tolerance_says_all_that_it_waives() {
     let (mut editor, _folder) = editing(&model, modern());
     let fixes = editor.fixes(&editor.diagnostics(FILE)[0].clone());
     let title = "Tolerate in Top.split: ReorderTolerant on app.feed, \
-                 which waives stale (sense, act), reorder (sense, act)";
+                 which waives stale (sense, act) and reorder (sense, act)";
     let fix = fixes.iter().find(|it| it["title"] == title);
     editor.apply(&fix.unwrap_or_else(|| panic!("{:#?}", column(&fixes, "/title")))["edit"]);
     let lenses = editor.settle(FILE);
