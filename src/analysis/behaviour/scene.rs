@@ -15,10 +15,10 @@ use super::story::Story;
 use crate::analysis::execution::*;
 use crate::analysis::names::Names;
 use crate::analysis::{Options, Pair, Timeline};
-use crate::design::{StreamId, StreamKind, TaskId};
+use crate::design::{Design, StreamId, StreamKind, TaskId};
 
 /// Each scene gets a plan of its own while all plans add up to fewer events. Past that they share.
-const MAX_EFFORT: usize = 2_000_000;
+const MAX_EFFORT: usize = 300_000;
 /// How many runs of each end are told of a stream's traffic.
 const RUNS_TOLD: usize = 3;
 
@@ -64,7 +64,9 @@ pub fn play(
         let side =
             (!cast.is_empty()).then(|| Side::new(pair.base, &paces[0], &setting, how, options));
         let Some(Ok(side)) = side else { continue };
-        cast.retain(|(scene, _)| scene.tasks(&side).all(|task| side.job_count(task) > 0));
+        cast.retain(|(scene, _)| {
+            scene.turns(pair.base).into_iter().all(|it| is_unrolled(&side, it))
+        });
         let sharing = (cast.len() * side.graph().events.len()).div_ceil(MAX_EFFORT).max(1);
         for group in cast.chunks_mut(sharing).take_while(|_| !options.must_stop()) {
             let goals = group.iter().filter_map(|(scene, _)| scene.goal(&side)).collect_vec();
@@ -79,35 +81,33 @@ pub fn play(
 
 fn attempt(side: &Side, goals: &[Goal]) -> Witness {
     let oracle = &side.oracle;
-    let plan = oracle.steering(0).holding_back(&goals.iter().collect_vec(), !goals.is_empty());
+    let slow = || oracle.steering(0).holding_back(&goals.iter().collect_vec(), !goals.is_empty());
     let prompt = || oracle.steering(0).prompt(goals.iter().flat_map(|it| it.done.iter().copied()));
-    let slow = side.graph().is_timed().then(|| oracle.run(&plan)).flatten();
+    let slow = side.graph().is_timed().then(|| oracle.run(&slow())).flatten();
     let sample = slow.or_else(|| oracle.run(&prompt()));
     Witness::of(sample.unwrap_or_else(|| Arc::clone(&oracle.first_sample)))
 }
 
-/// A later run than the base unrolls is stood in for by its last.
-fn number(side: &Side, (task, number): Turn) -> usize {
-    number.min(side.job_count(task) - 1)
+fn is_unrolled(side: &Side, (task, number): Turn) -> bool {
+    number < each(&side.graph().runs_of[side.design.tasks[task].body]).len()
 }
 
-fn job(side: &Side, turn: Turn) -> JobId {
-    side.job(turn.0, number(side, turn))
+fn job(side: &Side, (task, number): Turn) -> JobId {
+    side.job(task, number)
 }
 
 impl Scene {
-    fn tasks(&self, side: &Side) -> impl Iterator<Item = TaskId> {
+    fn turns(&self, design: &Design) -> Vec<Turn> {
         match *self {
             Self::Order(first, second)
             | Self::Overlap(first, second)
-            | Self::Value { writer: first, reader: second, .. } => vec![first.0, second.0],
-            Self::Deadline((task, _)) => vec![task],
+            | Self::Value { writer: first, reader: second, .. } => vec![first, second],
+            Self::Deadline(turn) => vec![turn],
             Self::Traffic(id) => {
-                vec![side.design.streams[id].producer, side.design.streams[id].consumers[0]]
+                vec![(design.streams[id].producer, 0), (design.streams[id].consumers[0], 0)]
             }
-            Self::Runs(ref tasks) => tasks.clone(),
+            Self::Runs(ref tasks) => tasks.iter().map(|&task| (task, 0)).collect(),
         }
-        .into_iter()
     }
 
     /// The state that the variant reaches and the base does not.
@@ -126,7 +126,7 @@ impl Scene {
             Self::Value { writer, reader, ref streams, extreme } => {
                 let shared = Channel::State(writer.0, reader.0);
                 let channel = streams.first().map_or(shared, |&id| Channel::of(side, id));
-                channel.goal(side, extreme, number(side, writer), number(side, reader))
+                channel.goal(side, extreme, writer.1, reader.1)
             }
             Self::Traffic(id) => Channel::Stream(id).goal(side, Extreme::Possible, 0, 0),
             Self::Runs(_) => return None,
@@ -161,7 +161,7 @@ impl Scene {
                 story.job(sender, [is_plain && is_missed, is_plain && !is_missed]);
                 story.job(receiver, [is_plain && !is_missed, is_plain && is_missed]);
                 if let Some((id, (reading, _))) = kept {
-                    let message = graph.messages[id][number(side, writer)];
+                    let message = graph.messages[id][writer.1];
                     story.message(id, sender, message, !Channel::Stream(id).is_delayed(side));
                     story.read(id, receiver, reading, is_missed);
                 }
@@ -192,7 +192,7 @@ fn is_between_threads(side: &Side, id: StreamId) -> bool {
 /// The event at which the reader reads, and whether it misses the writer's value.
 fn read(side: &Side, witness: &Witness, id: StreamId, from: Turn, to: Turn) -> (EventId, bool) {
     let (graph, channel) = (side.graph(), Channel::Stream(id));
-    let (written, run) = (number(side, from), graph.run(reader(side.design, id), number(side, to)));
+    let (written, run) = (from.1, graph.run(reader(side.design, id), to.1));
     if channel.is_delayed(side) {
         let sent = graph.run(writer(side.design, id), written).frame;
         let deadline = side.design.threads[side.design.thread_of(from.0)].deadline;
