@@ -144,6 +144,13 @@ pub enum Remedy {
     Redesign(String),
 }
 
+impl Remedy {
+    /// The words of a change that no annotation can make.
+    pub fn redesign(&self) -> Option<&str> {
+        if let Self::Redesign(words) = self { Some(words) } else { None }
+    }
+}
+
 /// `Chaotic::<property> => <value> applies to <path>;` in the properties of the variant's root.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Proposal {

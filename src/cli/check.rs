@@ -4,7 +4,8 @@ use clap::{Args, ValueEnum};
 
 use super::certifying::Certifying;
 use super::input::Comparing;
-use super::output::{Output, with_spinner};
+use super::output::Output;
+use super::spinner::with_spinner;
 use super::{Outcome, Status};
 use crate::analysis::{Options, Verdict};
 use crate::diagnostic::Diagnostic;

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashSet;
 
-use super::output::{Output, with_spinner};
+use super::output::Output;
+use super::spinner::with_spinner;
 use crate::analysis::Finding;
 use crate::repair::{Bench, Policy, Repair, Solution, State};
 use crate::report::text::Page;

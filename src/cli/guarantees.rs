@@ -5,7 +5,8 @@ use std::io::Write;
 use clap::{Args, ValueEnum};
 
 use super::input::{Paths, Timeout};
-use super::output::{Output, with_spinner};
+use super::output::Output;
+use super::spinner::with_spinner;
 use super::{Outcome, Status};
 use crate::analysis::Options;
 use crate::analysis::guarantees::{self, Question, Request};

@@ -3,7 +3,8 @@
 use clap::Args;
 
 use super::input::Paths;
-use super::output::{Format, Output, with_spinner};
+use super::output::{Format, Output};
+use super::spinner::with_spinner;
 use super::{Outcome, Status};
 use crate::report::json::{self, InstanceOutput};
 

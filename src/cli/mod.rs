@@ -14,6 +14,7 @@ mod lint;
 mod lsp;
 mod manual;
 mod output;
+mod spinner;
 mod watch;
 
 use std::ffi::OsString;

@@ -3,11 +3,9 @@
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anstream::AutoStream;
 use clap::{Args, ColorChoice, ValueEnum};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::diagnostic::Diagnostic;
 use crate::project::{codes, disk};
@@ -16,8 +14,6 @@ use crate::source::Sources;
 
 /// Wider lines are hard to read.
 const MAX_WIDTH: usize = 100;
-/// A run that is shorter shows no spinner.
-const PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Output")]
@@ -111,44 +107,6 @@ impl Output {
         let width = size.map_or(Look::default().width, |(width, _)| MAX_WIDTH.min(width.0.into()));
         Look { colour, width, all: self.all }
     }
-}
-
-/// Does some work, and shows a spinner at a terminal if it takes long.
-pub fn with_spinner<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
-    let (done, waiting) = std::sync::mpsc::channel::<()>();
-    let is_running =
-        move |time| waiting.recv_timeout(time) == Err(std::sync::mpsc::RecvTimeoutError::Timeout);
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})");
-            let spinner =
-                ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
-            let mut pause = PATIENCE;
-            while is_running(pause) {
-                if pause == PATIENCE && !spinner.is_hidden() {
-                    clear_line_on_interrupt();
-                }
-                spinner.set_message(doing);
-                spinner.tick();
-                pause = PATIENCE / 5;
-            }
-            if pause != PATIENCE {
-                spinner.finish_and_clear();
-            }
-        });
-        let _done = done;
-        work()
-    })
-}
-
-/// Makes Ctrl-C take the spinner off the screen before it ends the program.
-fn clear_line_on_interrupt() {
-    const INTERRUPTED: i32 = 130;
-    // The only failure is that an earlier spinner has done this already.
-    let _ = ctrlc::set_handler(|| {
-        eprint!("\r\x1b[2K");
-        std::process::exit(INTERRUPTED);
-    });
 }
 
 /// A slip such as `--output *.aadl` must not overwrite a model.

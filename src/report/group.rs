@@ -62,9 +62,7 @@ impl<'a> Group<'a> {
 
     pub fn redesigns(&self) -> impl Iterator<Item = &'a str> {
         let remedies = self.findings.iter().flat_map(|(_, finding)| &finding.remedies);
-        remedies
-            .filter_map(|it| if let Remedy::Redesign(words) = it { Some(&**words) } else { None })
-            .unique()
+        remedies.filter_map(Remedy::redesign).unique()
     }
 
     fn labels(&self, of: fn(&Finding) -> &[Label]) -> Vec<&'a Label> {

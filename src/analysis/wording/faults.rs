@@ -26,7 +26,7 @@ impl Wording<'_> {
         details.lost.extend(self.moved_apart(carried.producer, carried.consumer));
         details.given = vec![match carried.twin {
             Some(twin) => at_stream(twin.last(self.base), "the base cannot lose this"),
-            None => self.at_task(carried.consumer, "needs no such message in the base"),
+            None => self.at_task(carried.consumer, "this needs no such message"),
         }];
         details.remedies.extend(match link.streams(self.variant).find_map(connection) {
             Some(path) => Some(Remedy::Tolerate(vec![flag("LossTolerant", path)])),
@@ -39,7 +39,7 @@ impl Wording<'_> {
         let lost = self.partner(loss.task);
         let (mut details, mut timeline) = (self.faults(&loss.scenario), Timeline::default());
         details.remedies.extend(self.tolerate_loss(loss));
-        details.given = vec![self.at_task(loss.task, "no such fault stops this in the base")];
+        details.given = vec![self.at_task(loss.task, "no such fault stops this")];
         // A processor is down from the start. Other faults may need the survivor to come first.
         let faults = loss.scenario.iter().take(MAX_FAULTS);
         let (down, later): (Vec<Fault>, Vec<_>) = faults.partition(|f| matches!(f, Fault::Down(_)));

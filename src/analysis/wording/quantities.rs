@@ -57,7 +57,7 @@ impl Wording<'_> {
                 Label::new(twin.destination.span, "this never overflows")
             }
             Some(twin) => at_stream(twin, "this needs no queue"),
-            None => self.at_task(carried.consumer, "needs no such message in the base"),
+            None => self.at_task(carried.consumer, "this needs no such message"),
         };
         let holds = format!("this holds {}", overflow.occupancy.size);
         Details {

@@ -140,7 +140,7 @@ impl Wording<'_> {
         let mut lost = vec![at_deadline(thread, "this deadline can pass first")];
         lost.extend(schedule.into_iter().chain(self.changes(overrun.task)).unique_by(|it| it.span));
         let details = Details {
-            given: vec![at_deadline(thread_of(self.base, overrun.task), "always met in the base")],
+            given: vec![at_deadline(thread_of(self.base, overrun.task), "this is always met")],
             lost,
             remedies: vec![Remedy::Redesign(remedy)],
             cause: format!("Work on {core} can end too late"),

@@ -13,6 +13,7 @@ use super::completion::enclosing;
 use super::snapshot::{Snapshot, covers};
 use super::symbols::{self, Role};
 use super::{diagnostics, navigation};
+use crate::analysis::Remedy;
 use crate::instance::{self, Instantiation};
 use crate::report::text::{Look, Page};
 use crate::source::Span;
@@ -66,6 +67,9 @@ fn findings(note: &mut Note, snapshot: &Snapshot, place: Span) {
             note.paragraph("The variant can do this, where `!` marks what goes wrong:");
             note.code("text", &page.finish());
         }
+        // The other remedies are quick fixes.
+        let redesigns = finding.remedies.iter().filter_map(Remedy::redesign);
+        note.list("To change the design:", redesigns.map(str::to_owned));
     }
     let rest =
         here.map(|(it, pair)| format!("`{}` {} in {pair}", it.kind.name(), quoted(&it.tasks)));

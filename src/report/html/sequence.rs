@@ -29,6 +29,7 @@ struct Step {
 impl Sequence {
     pub fn new(timeline: &Timeline) -> Self {
         let chart = Chart::new(timeline, MAX_EVENTS);
+        let has_times = timeline.events.iter().any(|event| event.time.is_some());
         let steps = chart.rows.iter().zip(chart.times()).zip(1..).map(|((row, time), number)| {
             let idle = |&busy| (if busy { "busy" } else { "" }, String::new());
             let mut cells: Vec<_> = row.busy.iter().map(idle).collect();
@@ -40,7 +41,7 @@ impl Sequence {
                 _ => "event",
             };
             cells[row.column] = (class, words::event(row.event));
-            let when = if row.event.time.is_some() { time } else { usize::to_string(&number) };
+            let when = if has_times { time } else { usize::to_string(&number) };
             Step { when, skipped: row.skipped, decisive: row.event.decisive, cells }
         });
         let mut places: Vec<_> = chart.places().iter().map(|&(it, n)| (it.to_owned(), n)).collect();
