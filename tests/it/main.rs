@@ -6,6 +6,7 @@ mod cli;
 mod compare;
 mod design;
 mod faults;
+mod fuzz;
 mod guarantees;
 mod instance;
 mod laws;
