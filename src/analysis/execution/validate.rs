@@ -12,6 +12,9 @@ use super::moment::{Moment, Picos};
 use super::trace::{Spell, Step, Trace};
 use crate::design::{ClockId, CoreId};
 
+#[cfg(test)]
+mod tests;
+
 /// The rule that an execution breaks.
 pub type Violation = &'static str;
 
