@@ -56,7 +56,10 @@ fn compare_in_all_modes(
     options: &Options,
 ) -> (Option<Comparison>, Vec<Diagnostic>) {
     let mut ledger = Ledger::default();
-    let (base, variant) = rayon::join(|| models[0].all_tasks(), || models[1].all_tasks());
+    let (base, variant) = match rayon::join(|| models[0].all_tasks(), || models[1].all_tasks()) {
+        (Ok(base), Ok(variant)) => (base, variant),
+        (Err(error), _) | (_, Err(error)) => return (None, vec![*error]),
+    };
     let Some(all) = open(&mut ledger, &base, &variant) else { return ledger.close() };
     let matching = Matching::new(&all);
     let combinations = Combinations::new(&models[0].modal, &models[1].modal);

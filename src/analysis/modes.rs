@@ -9,6 +9,9 @@ use crate::design::Modal;
 /// Combinations past this many are undecided.
 pub const MAX_COMBINATIONS: usize = 4096;
 
+/// Where they are too many, those compared times the modal components stay within this.
+const MAX_SAMPLED_SETTINGS: usize = 50_000;
+
 /// Every combination of modes that is to be compared.
 pub struct Combinations<'a> {
     modal: [&'a [Modal]; 2],
@@ -79,7 +82,8 @@ impl<'a> Combinations<'a> {
             combination.0[axis] = setting;
             combination
         });
-        std::iter::once(first.clone()).chain(changed).take(MAX_COMBINATIONS).collect()
+        let most = (MAX_SAMPLED_SETTINGS / self.axes.len()).clamp(1, MAX_COMBINATIONS);
+        std::iter::once(first.clone()).chain(changed).take(most).collect()
     }
 
     /// The mode of each modal component of the base, and of the variant.

@@ -9,6 +9,9 @@ use crate::names::codes::{DAMAGED, DUPLICATE_NAME};
 use crate::source::{FileId, Span};
 use crate::syntax::ast::Renamed;
 
+/// Reaching a limit takes time, so no further classifier is checked after this many have.
+const MAX_REFUSALS: usize = 8;
+
 /// What [`lint`] found.
 #[derive(Debug, Default)]
 pub struct Lint {
@@ -69,7 +72,7 @@ pub fn lint(names: &Namespace<'_>) -> Lint {
     let contained = names.contained();
     let is_part = |id| (names.declaration(id).implementation.is_none(), contained[id.index()]);
     for id in names.classifiers().rev().sorted_by_key(|&id| is_part(id)) {
-        if !report.classifiers.contains(id.index()) {
+        if !report.classifiers.contains(id.index()) && report.refusals < MAX_REFUSALS {
             Builder::new(names, &vocabulary, &mut report).build(id);
         }
     }

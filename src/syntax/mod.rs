@@ -19,7 +19,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Span};
 
 pub const MAX_FILE_BYTES: usize = 256 << 20;
-pub const MAX_TOKENS: usize = 40_000_000;
+pub const MAX_TOKENS: usize = 20_000_000;
 /// How deep values, property types and prototype bindings may nest.
 pub const MAX_NESTING: u32 = 32;
 /// A file is given up after this many errors, and later warnings are only counted.

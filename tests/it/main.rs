@@ -10,6 +10,7 @@ mod fuzz;
 mod guarantees;
 mod instance;
 mod laws;
+mod limits;
 mod lsp;
 mod reference;
 mod repair;

@@ -53,7 +53,11 @@ impl Builder<'_> {
 
     pub fn add_order_annotations(&mut self) {
         for holder in self.holders_of(Property::OrderIrrelevant) {
-            if let Some((listed, annotation)) = self.annotated(holder, Property::OrderIrrelevant) {
+            if self.has_room()
+                && let Some((listed, annotation)) =
+                    self.annotated(holder, Property::OrderIrrelevant)
+            {
+                self.count_listed(listed.items().len(), self.design.annotations[annotation].span);
                 let group = [holder].into_iter().chain(components(&listed));
                 let threads = group.filter_map(|it| self.threads[it]).unique().collect();
                 self.design.order_irrelevant.push((threads, annotation));

@@ -18,7 +18,13 @@ use crate::instance::{
     ComponentId, ConnectionId, End, FeatureId, Found, Instance, ModeSelection, Origin, Property,
     SequenceId,
 };
+use crate::names::codes::MODEL_TOO_LARGE;
+use crate::source::Span;
 use crate::syntax::ast::Category;
+
+/// How many cores, hops and `OrderIrrelevant` partners all threads and streams may have together.
+/// One list can hold for a whole array, so the size of the instance does not bound this.
+const MAX_LISTED: usize = 4_000_000;
 
 /// A design under construction, with the ways from the instance's ids to its own.
 pub(super) struct Builder<'a> {
@@ -43,6 +49,7 @@ pub(super) struct Builder<'a> {
     /// The port streams that run through each connection between threads.
     pub streams: FxHashMap<ConnectionId, SmallVec<[StreamId; 1]>>,
     pub annotations: FxHashMap<(Part, Property), AnnotationId>,
+    listed: usize,
 }
 
 impl<'a> Builder<'a> {
@@ -66,6 +73,7 @@ impl<'a> Builder<'a> {
             data: FxHashMap::default(),
             streams: FxHashMap::default(),
             annotations: FxHashMap::default(),
+            listed: 0,
         }
     }
 
@@ -75,6 +83,24 @@ impl<'a> Builder<'a> {
         self.diagnostics.sort();
         self.diagnostics.dedup_by(|a, b| (a.span, a.code) == (b.span, b.code));
         (self.design, self.diagnostics)
+    }
+
+    /// Counts the items of a list that one thread or stream has, towards [`MAX_LISTED`].
+    pub fn count_listed(&mut self, count: usize, span: Span) {
+        let had_room = self.has_room();
+        self.listed += count;
+        if had_room && !self.has_room() {
+            let message = format!(
+                "here the design grows past {MAX_LISTED} cores of threads, hops of streams and OrderIrrelevant partners"
+            );
+            let error = Diagnostic::error(MODEL_TOO_LARGE, span, message);
+            self.diagnostics
+                .push(error.with_help("look for a long list that holds for a large array"));
+        }
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.listed <= MAX_LISTED
     }
 
     pub fn is_active(&self, part: impl Into<Part>) -> bool {

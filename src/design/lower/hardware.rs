@@ -72,6 +72,7 @@ impl Builder<'_> {
             let binding = self.stated(component, Property::ActualProcessorBinding);
             let mut targets = match &binding {
                 _ if is_device => smallvec![component],
+                _ if !self.has_room() => smallvec![Instance::ROOT],
                 binding => self.active_targets(binding.as_ref()),
             };
             if targets.is_empty() {
@@ -150,6 +151,7 @@ impl Builder<'_> {
             let places = targets.iter().map(|&target| self.place_of(target)).collect();
             place = self.any_of(places, component);
         }
+        self.count_listed(place.cores.len().max(targets.len()), self.instance.span(component));
         let holders = self.separate_failures(component);
         place.fails_separately.extend(holders);
         place.fails_separately.sort_unstable();

@@ -76,13 +76,13 @@ impl<'a> Lowering<'a> {
     /// Every task of every combination of modes, once for each path and identity, for matching.
     /// Only `root`, `threads`, `bodies`, `tasks`, `annotations` and `removed` are meaningful.
     /// If `modal` is empty, `design(&[])` has the same tasks.
-    pub fn all_tasks(&self) -> Design {
+    pub fn all_tasks(&self) -> Result<Design, Box<Diagnostic>> {
         let mut builder = Builder::new(self.instance);
         for &component in &self.threads {
             builder.add_thread(component);
         }
-        builder.add_tasks_of_all_modes(&self.switches);
+        builder.add_tasks_of_all_modes(&self.switches)?;
         builder.add_root_annotations();
-        builder.design
+        Ok(builder.design)
     }
 }

@@ -10,11 +10,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::builder::Builder;
 use super::notes::is_only_read;
 use crate::design::{Body, Element, TaskId};
+use crate::diagnostic::Diagnostic;
 use crate::instance::{ComponentId, InModes, Instance, SequenceId};
+use crate::names::codes::MODEL_TOO_LARGE;
 use crate::syntax::ast::{Category, ConnectionKind};
 
-/// How many combinations of the modes around and within one thread are searched for its tasks.
-/// A comparison of more is never complete.
+/// How many combinations the modes around and within one thread may have.
 const MAX_COMBINATIONS: usize = 4096;
 
 /// A component with modes, or a thread or call with call sequences that nothing chooses between.
@@ -142,7 +143,7 @@ impl Builder<'_> {
     }
 
     /// Gives each thread a body for each combination of modes that shows new tasks.
-    pub fn add_tasks_of_all_modes(&mut self, switches: &[Switch]) {
+    pub fn add_tasks_of_all_modes(&mut self, switches: &[Switch]) -> Result<(), Box<Diagnostic>> {
         let instance = self.instance;
         let mut around: FxHashMap<ComponentId, Vec<&Switch>> = FxHashMap::default();
         for switch in switches {
@@ -159,9 +160,14 @@ impl Builder<'_> {
             let positions = levels
                 .iter()
                 .map(|level| 0..level.iter().fold(0, |most, it| it.len(instance).max(most)));
+            if positions.clone().map(|it| it.len()).fold(1, usize::saturating_mul)
+                > MAX_COMBINATIONS
+            {
+                return Err(too_many_modes(self.element(component)).into());
+            }
             let mut seen = FxHashSet::default();
             let mut own = smallvec::SmallVec::new();
-            for choice in positions.multi_cartesian_product().take(MAX_COMBINATIONS) {
+            for choice in positions.multi_cartesian_product() {
                 for (level, position) in levels.iter().zip(choice) {
                     level.iter().for_each(|it| self.select(it, position % it.len(instance)));
                 }
@@ -187,5 +193,14 @@ impl Builder<'_> {
             self.design.threads[thread].bodies = own;
         }
         (self.design.tasks, self.design.bodies) = (tasks, bodies);
+        Ok(())
     }
+}
+
+fn too_many_modes(Element { path, span }: Element) -> Diagnostic {
+    let message = format!(
+        "the modes around and within `{path}` have more than {MAX_COMBINATIONS} combinations"
+    );
+    Diagnostic::error(MODEL_TOO_LARGE, span, message)
+        .with_help("compare a part of the design by naming it as the root")
 }

@@ -30,6 +30,9 @@ pub(super) struct Hop {
 impl Builder<'_> {
     /// Fills in whether a stream is remote, lossy and late, from the connections that it stands for.
     pub fn route(&mut self, stream: &mut Stream, ends: [ThreadId; 2], connections: &[Transport]) {
+        if !self.has_room() {
+            return;
+        }
         let cores = ends.iter().flat_map(|&end| &self.design.threads[end].cores);
         let processors: SmallVec<[HardwareId; 2]> =
             cores.map(|&core| self.design.cores[core].processor).dedup().collect();
@@ -49,6 +52,7 @@ impl Builder<'_> {
             }
             let hops = targets.iter().flat_map(|&it| self.hops(it, connection.size, 0));
             let hops = hops.filter(|hop| !processors.contains(&hop.hardware)).collect_vec();
+            binding.inspect(|it| self.count_listed(hops.len().max(targets.len()), it.span));
             let route = hops.iter().filter(|hop| hop.decides_loss).map(|hop| hop.hardware);
             let route = route.collect_vec();
             stream.lossy &= targets.is_empty()

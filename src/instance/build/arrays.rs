@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Builder;
 use crate::diagnostic::Diagnostic;
+use crate::instance::limits::DIMENSIONS;
 use crate::instance::{ComponentId, Element, Indices, LinkId, Property, Value, codes};
 use crate::names::{Item, Member};
 use crate::syntax::ast::{ArraySize, Category, Name};
@@ -158,6 +159,9 @@ impl<'a> Builder<'_, 'a> {
         };
         let is_data =
             matches!(member.item(), Item::Subcomponent(it) if it.category == Category::Data);
+        if dimensions.last().is_some_and(|it| !self.fits(DIMENSIONS, dimensions.len(), it.span)) {
+            return (Tuple::new(), 1);
+        }
         let mut sizes = Tuple::new();
         for dimension in dimensions {
             let size = match &dimension.size {

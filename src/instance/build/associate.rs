@@ -44,6 +44,9 @@ impl<'n, 'a> Builder<'n, 'a> {
     /// Parts come before their parents, whose associations are stronger.
     pub(super) fn associate_from(&mut self, first: ComponentId) {
         for component in self.components_from(first).rev() {
+            if self.stopped {
+                return;
+            }
             let frame = self.component_frames[component];
             self.associate_frame(frame, None);
             if self.report.linting {
@@ -273,6 +276,9 @@ impl<'n, 'a> Builder<'n, 'a> {
                         path.span,
                         message,
                     ));
+                }
+                Ok(found) if self.count_value_parts(found.len(), path.span).is_err() => {
+                    return Elements::new();
                 }
                 Ok(found) => targets.extend(found),
                 Err(problem) if essential => self.report.add(problem),

@@ -8,7 +8,7 @@ use crate::names::codes::WRONG_CATEGORY;
 use crate::names::{ClassifierId, MemberKind, Problem};
 use crate::syntax::ast::{Category, ClassifierRef, Direction, FeatureKind, Ident};
 
-fn is_callable(kind: MemberKind) -> bool {
+pub(super) fn is_callable(kind: MemberKind) -> bool {
     matches!(kind, MemberKind::Feature | MemberKind::Subcomponent | MemberKind::Prototype)
 }
 

@@ -3,7 +3,7 @@
 use super::Builder;
 use super::frames::Target;
 use crate::diagnostic::Diagnostic;
-use crate::instance::limits::{COMPONENTS, DEPTH};
+use crate::instance::limits::{COMPONENTS, DEPTH, PATHS};
 use crate::instance::{Call, Component, ComponentId, Element, Indices, Instance, Sequence};
 use crate::names::codes::{CYCLE, WRONG_CATEGORY};
 use crate::names::{Item, Member, MemberKind};
@@ -41,6 +41,11 @@ impl<'n, 'a> Builder<'n, 'a> {
         category: Category,
         span: Span,
     ) -> ComponentId {
+        let (lengths, sum) = &mut self.path_lengths;
+        let length = parent.map_or(0, |parent| lengths[parent] + 1 + name.as_str().len());
+        lengths.push(length);
+        *sum += length;
+        self.fits(PATHS, self.path_lengths.1, span);
         let id = self.instance.components.push(Component {
             name,
             indices: Indices::new(),

@@ -9,7 +9,9 @@ use super::arrays::Pairing;
 use crate::diagnostic::Diagnostic;
 use crate::instance::limits::{CONNECTIONS, STEPS};
 use crate::instance::wires::{Wire, WireId};
-use crate::instance::{Carries, ComponentId, Connection, ConnectionId, End, FeatureId, codes};
+use crate::instance::{
+    Carries, ComponentId, Connection, ConnectionId, End, FeatureId, Instance, codes,
+};
 use crate::syntax::ast::{Arrow, Category, Direction, FeatureKind};
 
 /// The wires of each connection.
@@ -171,8 +173,13 @@ impl Builder<'_, '_> {
         let Some((wire, shape)) = shaped else {
             let sizes = source.sizes.iter().zip(&destination.sizes);
             let shared = sizes.take_while(|(from, to)| from == to).count();
-            return source.indices[..shared] == destination.indices[..shared]
-                || pairings().any(|(_, pairing)| matches!(pairing, Pairing::Chosen));
+            if pairings().any(|(_, pairing)| matches!(pairing, Pairing::Chosen)) {
+                return true;
+            }
+            if shared < source.sizes.len().min(destination.sizes.len()) {
+                self.warn_of_unequal_arrays(route, top, [&source.sizes, &destination.sizes]);
+            }
+            return source.indices[..shared] == destination.indices[..shared];
         };
         let (from, to) = if wire.reversed { (destination, source) } else { (source, destination) };
         if pairings().any(|(wire, it)| matches!(it, Pairing::Default) && self.crosses(&wire)) {
@@ -186,6 +193,22 @@ impl Builder<'_, '_> {
             self.report_misfit(wire.link, &from.sizes, &to.sizes);
         }
         true
+    }
+
+    fn warn_of_unequal_arrays(&mut self, route: &[WireId], top: ComponentId, sizes: [&[u32]; 2]) {
+        let Instance { links, wires, .. } = &self.instance;
+        let crossing =
+            route.iter().map(|&id| &links[wires.all[id].link]).find(|it| it.owner == top);
+        let (span, [from, to]) = (crossing.expect("a route crosses at its top").span, sizes);
+        if !self.report.has_warning(codes::UNMATCHED_ENDS, span) {
+            let message = format!(
+                "this connection leads from an array of size {from:?} to one of size {to:?}, so each element is joined to each"
+            );
+            let warning = Diagnostic::warning(codes::UNMATCHED_ENDS, span, message);
+            self.report.add(warning.with_help(
+                "say which elements are joined with Connection_Pattern or Connection_Set",
+            ));
+        }
     }
 
     fn carries(&self, source: End, destination: End, access: bool) -> Carries {

@@ -142,12 +142,19 @@ impl<'n, 'a> Builder<'n, 'a> {
             self.report.sets.insert(sets.all[set].declaration.span);
             return Err(fault.into());
         }
-        self.value_parts += 1;
-        if depth > VALUE_DEPTH.most || !self.fits(VALUE_PARTS, self.value_parts, name.span()) {
+        self.count_value_parts(1, name.span())?;
+        if depth > VALUE_DEPTH.most {
             let message = format!("`{name}` is defined by itself, or through too many constants");
             return Err(Diagnostic::error(CYCLE, name.span(), message).into());
         }
         Ok(Some((value, Site { set: Some(set), ..site })))
+    }
+
+    /// The error only ends the evaluation, since the limit has been reported.
+    pub(super) fn count_value_parts(&mut self, count: usize, span: Span) -> Evaluated<'n, ()> {
+        self.value_parts += count;
+        let fits = self.fits(VALUE_PARTS, self.value_parts, span);
+        fits.then_some(()).ok_or_else(|| ill_typed(span, "the value is not evaluated"))
     }
 
     pub(super) fn evaluate(
@@ -159,7 +166,7 @@ impl<'n, 'a> Builder<'n, 'a> {
     ) -> Evaluated<'n> {
         let span = value.span;
         let depth = depth + 1;
-        self.value_parts += 1;
+        self.count_value_parts(1, span)?;
         if depth > 2 * VALUE_DEPTH.most {
             return Err(Diagnostic::error(
                 CYCLE,

@@ -1,5 +1,7 @@
 //! What ties an element to its classifier: the members that became its parts, and its prototypes.
 
+use rustc_hash::FxHashSet;
+
 use super::Builder;
 use crate::diagnostic::Diagnostic;
 use crate::ids::ids;
@@ -12,9 +14,6 @@ use crate::names::{ClassifierId, Item, Layout, Member, MemberKind, Problem};
 use crate::syntax::ast::{ActualKind, ClassifierRef, PrototypeBinding};
 
 ids!(FrameId);
-
-/// How often a prototype may be handed on. A hierarchy of the greatest depth needs less.
-const MAX_HAND_ONS: usize = 10_000;
 
 /// A classifier, as one component or feature group has it.
 #[derive(Clone, Copy)]
@@ -234,7 +233,8 @@ impl<'n, 'a> Builder<'n, 'a> {
     ) -> Result<Target<'a>, Problem<'n>> {
         let start = prototype.name.expect("a prototype has a name");
         let mut actual = None;
-        for _ in 0..MAX_HAND_ONS {
+        let mut passed = FxHashSet::default();
+        loop {
             let asked = frame;
             let (reference, within);
             if let Some((binding, given)) = self.binding(frame, prototype) {
@@ -255,9 +255,12 @@ impl<'n, 'a> Builder<'n, 'a> {
                 Some(next) if frame != asked || !std::ptr::eq(next, prototype) => prototype = next,
                 _ => return Ok(Target { actual, ..self.named_target(frame, within, reference)? }),
             }
+            // Bindings lead only outwards, so a cycle lies within one frame.
+            if frame == asked && !passed.insert((frame, std::ptr::from_ref(prototype))) {
+                let message = format!("prototype `{start}` is bound to itself");
+                return Err(Diagnostic::error(CYCLE, start.span, message).into());
+            }
         }
-        let message = format!("prototype `{start}` is bound to itself");
-        Err(Diagnostic::error(CYCLE, start.span, message).into())
     }
 
     /// The binding where the classifier is used, or else in the nearest `extends`.

@@ -18,6 +18,7 @@ mod ends;
 mod evaluate;
 mod features;
 mod flows;
+mod forecast;
 mod frames;
 mod groups;
 mod legality;
@@ -74,7 +75,9 @@ pub(super) struct Builder<'n, 'a> {
     /// The components that have one of some classifiers, for `in binding`.
     bindings: FxHashMap<Vec<ClassifierId>, Arc<[ComponentId]>>,
     value_parts: usize,
-    /// A limit was passed, so nothing more is built.
+    /// The length of the path of each component, and the sum of those.
+    path_lengths: (IndexVec<ComponentId, usize>, usize),
+    /// A limit was passed, so nothing more is built or reported.
     stopped: bool,
 }
 
@@ -84,6 +87,7 @@ impl<'n, 'a> Builder<'n, 'a> {
         vocabulary: &'n Vocabulary<'a>,
         report: &'n mut Report,
     ) -> Self {
+        report.muted = false;
         Self {
             names,
             vocabulary,
@@ -103,12 +107,14 @@ impl<'n, 'a> Builder<'n, 'a> {
             unread: FxHashMap::default(),
             bindings: FxHashMap::default(),
             value_parts: 0,
+            path_lengths: Default::default(),
             stopped: false,
         }
     }
 
     /// The instance of any classifier. A feature group type is the only feature of its root.
     pub fn build(mut self, root: ClassifierId) -> Instance {
+        self.forecast(root);
         self.add_root(Target::of(root));
         self.wire_from(Instance::ROOT, Instance::ROOT);
         self.expand_calls(Instance::ROOT);

@@ -41,6 +41,7 @@ impl<'n, 'a> Builder<'n, 'a> {
                     _ => Err(problem),
                 }
             })?;
+        self.count_value_parts(found.len(), path.span)?;
         let allowed = match site.property {
             Some(Property::MustPrecede) => owners::CALL_OR_THREAD,
             _ => owners::listed(kinds),

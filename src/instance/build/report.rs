@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use super::Builder;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::instance::codes::PROPERTY_OWNER;
 use crate::instance::limits::Limit;
 use crate::names::codes::{ABSENT_LIBRARY, MISSING_WITH, MODEL_TOO_LARGE};
@@ -24,6 +24,8 @@ pub struct Report {
     pub(super) muted: bool,
     diagnostics: Vec<Diagnostic>,
     seen: FxHashSet<(Option<Span>, &'static str, Severity)>,
+    /// How many of the diagnostics say that a limit was passed.
+    pub refusals: usize,
     pub classifiers: FixedBitSet,
     scopes: FixedBitSet,
     /// The property sets that were needed.
@@ -41,6 +43,7 @@ impl Report {
         let problem = problem.into();
         let Diagnostic { span, code, severity, .. } = *problem.diagnostic;
         if !self.muted && self.seen.insert((span, code.name, severity)) {
+            self.refusals += usize::from(code == MODEL_TOO_LARGE);
             let hinted = self.diagnostics.len() < MAX_HINTS;
             self.diagnostics.push(if hinted { problem.explained() } else { *problem.diagnostic });
         }
@@ -52,6 +55,10 @@ impl Report {
         if !problem.is_absent() {
             self.add(if self.linting { problem } else { problem.into_warning() });
         }
+    }
+
+    pub(super) fn has_warning(&self, code: &Code, span: Span) -> bool {
+        self.seen.contains(&(Some(span), code.name, Severity::Warning))
     }
 
     pub fn refer(&mut self, usage: Span, declaration: Span) {
@@ -133,9 +140,10 @@ impl Builder<'_, '_> {
         if count > limit.most && !self.stopped {
             let message = format!("here the model grows past {} {}", limit.most, limit.what);
             let diagnostic = Diagnostic::error(MODEL_TOO_LARGE, span, message)
-                .with_help("look for a large array, or for something that contains itself");
-            self.report.diagnostics.push(diagnostic);
-            self.stopped = true;
+                .with_help("look for a large array or a part that doubles at each level, or name a smaller root");
+            self.report.muted = false;
+            self.report.add(diagnostic);
+            (self.stopped, self.report.muted) = (true, true);
         }
         !self.stopped
     }
@@ -143,7 +151,7 @@ impl Builder<'_, '_> {
     pub(super) fn muted<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let before = std::mem::replace(&mut self.report.muted, true);
         let result = work(self);
-        self.report.muted = before;
+        self.report.muted = before || self.stopped;
         result
     }
 }

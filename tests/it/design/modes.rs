@@ -41,7 +41,7 @@ fn all_tasks_has_each_task_of_any_combination_once() {
     );
     let lowering = Lowering::new(&instance);
     assert_eq!(modal(&lowering), [": low full", "t: x y"]);
-    assert_eq!(tasks(&lowering.all_tasks()), ["t.a=p::a", "t.b=p::b", "u=p::t"]);
+    assert_eq!(tasks(&lowering.all_tasks().unwrap()), ["t.a=p::a", "t.b=p::b", "u=p::t"]);
 }
 
 #[test]
@@ -53,5 +53,5 @@ fn all_tasks_covers_alternatives_side_by_side_without_multiplying_them() {
     );
     let instance = instance(&declarations, "subcomponents t: thread T.i;");
     let lowering = Lowering::new(&instance);
-    assert_eq!((lowering.modal.len(), lowering.all_tasks().tasks.len()), (40, 80));
+    assert_eq!((lowering.modal.len(), lowering.all_tasks().unwrap().tasks.len()), (40, 80));
 }

@@ -53,8 +53,7 @@ pub fn instance(bytes: &[u8]) {
         let last_modes: Vec<_> = lowering.modal.iter().map(|it| it.modes.len() - 1).collect();
         let (design, diagnostics) = lowering.design(&last_modes);
         check_places(&sources, &diagnostics);
-        if !lowering.modal.is_empty() {
-            let all = lowering.all_tasks();
+        if let Some(Ok(all)) = lowering.modal.first().map(|_| lowering.all_tasks()) {
             for task in &design.tasks {
                 let path = &task.element.path;
                 assert!(all.tasks.iter().any(|it| it.element.path == *path), "{path} is unknown");

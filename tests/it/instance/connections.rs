@@ -125,6 +125,14 @@ fn arrays_of_different_sizes_need_a_pattern() {
 }
 
 #[test]
+fn arrays_of_different_sizes_behind_single_ports_get_a_warning() {
+    let root = "subcomponents a: thread T[2]; b: process Box.wide; connections c: port a.o -> b.i;";
+    assert_eq!(complaints(WIDE, root), ["Warning unmatched-ends at c: port a.o -> b.i;"]);
+    let stated = root.replace("b.i;", "b.i {Connection_Pattern => ((All_To_All));};");
+    assert_eq!(pairs(&instance(WIDE, &stated)), "11 12 13 21 22 23");
+}
+
+#[test]
 fn access_runs_from_the_provider_whichever_way_the_arrow_points() {
     let instance = instance(
         "thread User features d: requires data access D; end User;",

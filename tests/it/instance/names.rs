@@ -125,6 +125,25 @@ fn a_slip_gets_the_nearest_name() {
 }
 
 #[test]
+fn an_absent_library_is_not_taken_for_a_slip() {
+    for (absent, is_slip) in [("Data_Model", false), ("Data_Shete", true)] {
+        let text = format!(
+            "package Data_Sheet public end Data_Sheet; package P public with {absent}; end P;"
+        );
+        let help = project(&[&text]).lint()[0].help.clone().unwrap();
+        assert_eq!(help == "did you mean `Data_Sheet`?", is_slip, "{help}");
+    }
+}
+
+#[test]
+fn prototypes_that_stand_for_each_other_are_a_cycle() {
+    let declarations = "abstract Box2 prototypes p: thread q; q: thread p; end Box2;
+        abstract implementation Box2.i subcomponents x: thread p; end Box2.i;";
+    let said = complaints(declarations, "subcomponents b: abstract Box2.i;");
+    assert_eq!(said, ["Error cycle at p"]);
+}
+
+#[test]
 fn a_declared_base_does_not_pass_through_extends() {
     let project = model(
         "abstract implementation Top.old end Top.old; abstract implementation Top.heir extends Top.i end Top.heir;",
