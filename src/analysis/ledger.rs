@@ -127,8 +127,9 @@ fn unused_tolerance(tolerance: &Annotation) -> Diagnostic {
         format!("`{}`", tolerance.path)
     };
     let message = format!("`Chaotic::{}` on {place} waives nothing", tolerance.property);
-    Diagnostic::warning(codes::UNUSED_TOLERANCE, tolerance.span, message)
-        .with_help("Remove it, unless another comparison needs it. It could hide a later change.")
+    Diagnostic::warning(codes::UNUSED_TOLERANCE, tolerance.span, message).with_help(
+        "Remove it, unless `audit` or another comparison needs it. It could hide a later change.",
+    )
 }
 
 /// A finding, reported or waived.

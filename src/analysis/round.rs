@@ -156,6 +156,7 @@ impl<'a> Judge<'a> {
             Difference::Reorder(Order { first, second, evidence, is_one_of_many, is_demanded })
         }));
         let many = crowded(behaviour.reorders_untolerated.iter().map(|&(_, second)| second));
+        let mut loosened = FxHashSet::default();
         for &(first, second) in &behaviour.reorders_untolerated {
             let is_one_of_many = many.contains(&second);
             let order = Order { first, second, evidence: None, is_one_of_many, is_demanded: false };
@@ -164,8 +165,12 @@ impl<'a> Judge<'a> {
                     ledger::generalise(waived.kind, &mut waived.tasks, &mut waived.message);
                 }
                 self.round.comparison.waived.push(waived);
+                loosened.extend([first, second]);
             }
         }
+        // Another tolerance at one of its ends may waive the pair that a waived one uncovers.
+        let around = loosened.into_iter().flat_map(|task| orders.around(task));
+        self.round.needed.extend(around.map(|annotation| annotation.span));
     }
 }
 

@@ -72,7 +72,7 @@ fn remedies(
         };
         let here = comparison.findings.iter().filter(is_here).collect_vec();
         let remedies = here.iter().flat_map(|finding| &finding.remedies).unique();
-        for remedy in remedies.filter(|it| !matches!(it, Remedy::Redesign(_))).take(MAX_TRIALS) {
+        for remedy in remedies.filter(|it| it.redesign().is_none()).take(MAX_TRIALS) {
             let findings = here.iter().copied().filter(|it| it.remedies.contains(remedy));
             trials.push((remedy, findings.collect_vec(), comparison, designs));
         }

@@ -78,7 +78,7 @@ pub fn repair(
     for pair in annotated.into_iter().unique() {
         let bench = Bench::new(project.sources(), &repair.after.designs[pair], options);
         let message = format!(
-            "an implementation builds on `{}`, and gets its new annotations too",
+            "the implementation here builds on `{}`, and so gets its new annotations too",
             repair.before[pair].variant
         );
         let note = |span| Diagnostic::new(Severity::Note, codes::INHERITED, span, &message);

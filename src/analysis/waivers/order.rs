@@ -76,6 +76,19 @@ impl<'a> Orders<'a> {
             .take_while(move |_| !is_owed)
     }
 
+    /// The annotations that waive the order between a task's thread and some particular others.
+    pub fn around(&self, task: TaskId) -> impl Iterator<Item = &'a Annotation> {
+        let grouped = [VARIANT, BASE].into_iter().flat_map(move |side| {
+            let (design, groups) = (self.design(side), self.groups_of(side, task).iter());
+            written(design, groups.map(move |&group| design.order_irrelevant[group].1))
+        });
+        let on_streams = self.thread(VARIANT, task).into_iter().flat_map(move |home| {
+            let neighbours = self.neighbours.get(&home).into_iter().flatten();
+            neighbours.flat_map(move |&other| self.streams.between(home, other))
+        });
+        grouped.chain(written(self.pair.variant, on_streams.copied()))
+    }
+
     pub fn is_demanded(&self, first: TaskId, second: TaskId) -> bool {
         self.owed.contains(&(first, second))
     }

@@ -56,6 +56,18 @@ fn a_tolerance_that_waives_nothing_is_a_warning() {
 }
 
 #[test]
+fn a_tolerance_for_an_uncovered_order_is_not_called_unused() {
+    let outcome = compare(
+        "t: thread T.abc; cpu: processor Safe;",
+        "x: thread T.a; y: thread T.b; z: thread T.c; cpu: processor Safe;
+         connections c: port x.o -> y.i {Chaotic::InOrder => true;};
+         properties Chaotic::OrderIrrelevant => (reference (y)) applies to z;
+           Chaotic::OrderIrrelevant => (reference (z)) applies to x;",
+    );
+    assert_eq!((outcome.findings().len(), outcome.codes().len()), (0, 0));
+}
+
+#[test]
 fn removed_covers_what_its_path_encloses_and_only_whole_names() {
     let variant = r#"x: thread T; properties Chaotic::Removed => ("T");"#;
     let outcome = compare("x: thread T; t: thread T.a; tt: thread T.b;", variant);
