@@ -131,8 +131,9 @@ impl Project {
         let root = match names.root(root) {
             Ok(root) => root,
             Err(error) => {
-                let mut diagnostics = self.files.syntax_for(&[], &self.may_hide_roots(&[root]));
-                diagnostics.push(*error);
+                let (hiding, mut diagnostics) = (self.may_hide_roots(&[root]), vec![*error]);
+                self.blame(&hiding, &mut diagnostics);
+                diagnostics.extend(self.files.syntax_for(&[], &hiding));
                 return (None, by_severity(diagnostics));
             }
         };

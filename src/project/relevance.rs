@@ -3,6 +3,7 @@
 use super::{Files, Project, codes};
 use crate::diagnostic::Diagnostic;
 use crate::instance::Instantiation;
+use crate::names::codes::UNKNOWN_ROOT;
 use crate::source::{FileId, Span};
 use crate::syntax::ast;
 
@@ -60,6 +61,16 @@ impl Project {
         let mentions = |&file: &FileId| wanted.iter().any(|name| self.mentions(file, name) > 0);
         let all = std::iter::once(&self.files).chain(&self.base_files);
         all.flat_map(Files::damaged).filter(mentions).collect()
+    }
+
+    /// Sends whoever misses a root to the syntax errors that may hide it.
+    pub(super) fn blame(&self, hiding: &[FileId], errors: &mut [Diagnostic]) {
+        let Some(&file) = hiding.first() else { return };
+        let path = self.sources.file(file).path.display();
+        for error in errors.iter_mut().filter(|it| it.code == UNKNOWN_ROOT) {
+            error.help =
+                Some(format!("mend the syntax errors in `{path}` first, which may hide it"));
+        }
     }
 
     /// The damaged files that mention `Chaotic::Base` more often than it was found in them.
