@@ -143,10 +143,12 @@ impl<'a> Narrator<'a> {
         story.rivals(job);
         let (due, name) = (graph.runs[graph.jobs[job].run].due, story.name(job));
         due.into_iter().for_each(|due| story.deadline(job, due));
-        // The event for a deadline that is not periodic comes a picosecond after it.
-        let deadline = due
-            .and_then(|due| Some(story.time(due)?.0 - u64::from(!graph.is_marker(due))))
-            .map(Time);
+        // The event for a deadline that is not periodic can come after it.
+        let release = graph.runs[graph.jobs[job].run].release;
+        let deadline = match graph.gaps_from(release).iter().find(|gap| Some(gap.to) == due) {
+            Some(gap) => story.time(release).map(|time| as_time(picos(time) + gap.time)),
+            None => due.and_then(|due| story.time(due)),
+        };
         let timing = deadline.map(|deadline| match story.time(graph.jobs[job].end()) {
             Some(end) if end.0 > deadline.0 + 1 => {
                 format!("`{name}` is due at {deadline}, and can run until {end}")

@@ -112,7 +112,7 @@ impl Proved {
             self.earliest[event] = windows(graph, event).map_or(moment, |it| it.next_open(moment));
         }
         for gap in graph.gaps_from(event).iter().filter(|gap| gap.kind == GapKind::MoreThan) {
-            let moment = Moment::before(self.earliest[event].time() + gap.time + 1);
+            let moment = graph.overdue_from(gap, self.earliest[event].time());
             self.earliest[gap.to] = moment.max(self.earliest[gap.to]);
         }
     }

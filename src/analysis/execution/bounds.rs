@@ -89,7 +89,7 @@ impl Bounds {
             }
             self.earliest[event] = moment;
             for gap in graph.gaps_from(event).iter().filter(|gap| gap.kind == GapKind::MoreThan) {
-                self.earliest[gap.to] = Moment::before(moment.time() + gap.time + 1);
+                self.earliest[gap.to] = graph.overdue_from(gap, moment.time());
             }
         }
     }

@@ -17,7 +17,6 @@ use rustc_hash::FxHashSet;
 use self::state::{Knot, Proposal, States};
 pub use self::suspects::suspects;
 use super::bounds::Bounds;
-use super::encode::Facts;
 use super::graph::*;
 use super::moment::Moment;
 use super::plan::Plan;
@@ -25,6 +24,7 @@ use super::precedence;
 use super::prover::{Proof, Prover};
 use super::sample::{Goal, Sample};
 use super::simulate::simulate;
+use super::slice::Facts;
 use super::steer::Steering;
 use crate::analysis::certify::Auditor;
 use crate::analysis::{Engine, Options};
@@ -134,12 +134,12 @@ impl Search<'_> {
             return Proof::Execution(sample);
         }
         let prompt = self.steering.prompt(goal.done.iter().copied());
-        let mut replay = |decode: &dyn Fn(&mut Plan)| {
+        let replay = |_, decode: &dyn Fn(&mut Plan)| {
             let mut plan = prompt.clone();
             decode(&mut plan);
             run(plan)
         };
-        self.prover.prove(Facts { graph, bounds, causes }, &goal, self.options, &mut replay)
+        self.prover.prove(Facts { graph, bounds, causes }, &goal, self.options, &replay)
     }
 
     /// The least urgent take their locks first, and all put off their next takes.

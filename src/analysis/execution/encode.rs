@@ -1,57 +1,43 @@
-//! The executions of a slice as a formula.
+//! The executions of a shape as a formula.
 //!
 //! `done` relates each event to the ticks of its clock by which it has happened: the releases are
 //! the dispatch relation, the ends the completion relation and the arrivals the delivery relation.
 //! A question is asked of the *cut*, one state that lies within some tick of each clock and that
 //! holds the causes of all its events. Every execution gives a model, whatever the precision.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
+use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::bounds::Bounds;
-use super::graph::*;
-use super::links::Links;
+use super::graph::LegId;
 use super::moment::{Moment, Picos};
-use super::plan::Plan;
-use super::sample::Goal;
-use super::ticks::{Precision, Ticks, needs_own_tick};
+use super::shape::*;
+use super::ticks::{Precision, Ticks};
 use crate::analysis::Options;
 use crate::analysis::sat::{Answer, Formula, Lit, Model, Relation};
 use crate::design::{ClockId, CoreId};
 
+mod cycles;
 mod scheduling;
 
-/// A larger slice is not encoded. Counted in pairs of an event or a unit of work with a tick.
+/// A larger shape is not encoded. Counted in pairs of an event or a unit of work with a tick.
 const MAX_SIZE: usize = 600_000;
 
-pub struct Encoding {
+pub struct Encoding<'a> {
+    shape: &'a Shape,
     formula: Formula,
     precision: Precision,
-    atoms: FxHashMap<EventId, usize>,
-    events: Vec<EventId>,
-    clocks: BTreeMap<ClockId, Ticks>,
+    clocks: IndexVec<ClockId, Ticks>,
     done: Relation,
-    cut: FxHashMap<EventId, Lit>,
+    cut: IndexVec<NodeId, Lit>,
     /// For each clock, whether the cut lies at or before a tick.
-    cut_by: BTreeMap<ClockId, Relation>,
-    /// The legs of each queue, from the most urgent down.
-    queues: BTreeMap<QueueId, Vec<LegId>>,
-    takes: BTreeMap<LockId, Vec<EventId>>,
+    cut_by: Relation,
     /// Whether a leg runs on a core from a point to the next.
     runs: Vec<(CoreId, Picos, LegId, Lit)>,
-    is_next: FxHashMap<EventId, Lit>,
-}
-
-/// What the encoding reads.
-#[derive(Clone, Copy)]
-pub struct Facts<'a> {
-    pub graph: &'a JobGraph,
-    pub bounds: &'a Bounds,
-    /// For each event, those that are known to precede it.
-    pub causes: &'a Links,
+    is_next: FxHashMap<NodeId, Lit>,
+    is_earlier: FxHashMap<(NodeId, NodeId), Lit>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,71 +47,39 @@ enum State {
     Cut,
 }
 
-impl Encoding {
-    pub fn new(facts: Facts, mut events: Vec<EventId>, precision: Precision) -> Option<Self> {
-        let Facts { graph, bounds, .. } = facts;
-        let mut clocks = BTreeMap::new();
-        for (clock, members) in events
-            .iter()
-            .filter_map(|&event| Some((graph.events[event].clock?, event)))
-            .into_group_map()
-        {
-            clocks.insert(clock, Ticks::new(graph, bounds, clock, &members, precision)?);
+impl<'a> Encoding<'a> {
+    pub fn new(shape: &'a Shape, precision: Precision) -> Option<Self> {
+        let mut members = index_vec![Vec::new(); shape.clocks.len()];
+        for node in &shape.nodes {
+            node.clock.into_iter().for_each(|clock: ClockId| members[clock].push(node));
         }
-        events.extend(clocks.values().flat_map(|ticks| &ticks.window_instants));
-        events.sort_unstable();
-        events.dedup();
-        let unknown = |&event: &EventId| {
-            graph.events[event]
-                .clock
-                .map_or(0..0, |clock| clocks[&clock].unknown(graph, bounds, event))
-        };
-        let size = |event: &EventId| {
-            let step = graph.events[*event].clock.map_or(0, |clock| clocks[&clock].step);
-            let pool =
-                graph.job_of(*event).and_then(|job| graph.jobs[job].pool).filter(|_| step > 0);
-            let units = pool.map_or(0, |pool| (graph.pools[pool] / step) as usize);
-            let points = (bounds.latest[*event].time() - bounds.earliest[*event].time())
-                .checked_div(step)
-                .unwrap_or(0);
-            let ticks = unknown(event).len();
-            ticks + ticks.min(points as usize).saturating_mul(units.min(ticks)) / 4
-        };
-        if graph.is_timed() || precision == Precision::Exact {
-            events
-                .iter()
-                .map(size)
-                .try_fold(0, |sum, size| Some(sum + size).filter(|&sum| sum <= MAX_SIZE))?;
+        let ticks = |(timeline, nodes): (_, &Vec<_>)| Ticks::new(timeline, nodes, precision);
+        let clocks: IndexVec<_, _> = shape.clocks.iter().zip(&members).map(ticks).collect();
+        let unknown = |node: &Node| node.clock.map_or(0..0, |clock| clocks[clock].unknown(node));
+        let ticks: usize = shape.nodes.iter().map(|node| unknown(node).len()).sum();
+        let is_linear = !shape.is_timed() && precision == Precision::Coarse;
+        if !is_linear && ticks + scheduling::units_of_work(shape) > MAX_SIZE {
+            return None;
         }
         let mut formula = Formula::default();
-        let done = Relation::new(&mut formula, events.iter().map(unknown));
-        let cut_by = clocks
-            .iter()
-            .map(|(&clock, ticks)| {
-                (clock, Relation::new(&mut formula, std::iter::once(0..ticks.count())))
-            })
-            .collect();
         let mut encoding = Self {
-            cut: events.iter().map(|&event| (event, formula.fresh())).collect(),
-            atoms: events.iter().enumerate().map(|(atom, &event)| (event, atom)).collect(),
+            done: Relation::new(&mut formula, shape.nodes.iter().map(unknown)),
+            cut_by: Relation::new(&mut formula, clocks.iter().map(|ticks| 0..ticks.count())),
+            cut: shape.nodes.iter().map(|_| formula.fresh()).collect(),
+            shape,
             formula,
             precision,
-            events,
             clocks,
-            done,
-            cut_by,
-            queues: BTreeMap::new(),
-            takes: BTreeMap::new(),
             runs: Vec::new(),
             is_next: FxHashMap::default(),
+            is_earlier: FxHashMap::default(),
         };
-        for event in encoding.events.clone() {
-            encoding.require_causes(facts, event);
-            encoding.require_gaps(facts, event);
-            encoding.place_in_cut(facts, event);
+        for node in shape.nodes.indices() {
+            encoding.require_causes(node);
+            encoding.require_gaps(node);
+            encoding.place_in_cut(node);
         }
-        encoding.require_frames_in_order(graph);
-        encoding.require_scheduling(facts);
+        encoding.require_scheduling();
         Some(encoding)
     }
 
@@ -133,230 +87,161 @@ impl Encoding {
         self.formula.clause_count()
     }
 
-    pub fn holds(&self, event: EventId) -> bool {
-        self.atoms.contains_key(&event)
-    }
-
-    /// Adds an order that has been proved.
-    pub fn learn(&mut self, first: EventId, second: EventId) {
-        if let (Some(&first), Some(&second)) = (self.cut.get(&first), self.cut.get(&second)) {
-            self.formula.implies(second, first);
+    /// Adds that no execution reaches the state, where that is an order.
+    pub fn learn(&mut self, impossible: &Question) {
+        if let ([done], [pending]) = (&impossible.done[..], &impossible.pending[..]) {
+            self.formula.implies(self.cut[*done], self.cut[*pending]);
         }
     }
 
-    pub fn solve(&mut self, facts: Facts, goal: &Goal, options: &Options) -> Answer {
-        let mut assumed: Vec<Lit> = goal.pending.iter().map(|pending| !self.cut[pending]).collect();
-        match goal.done[..] {
+    pub fn solve(&mut self, question: &Question, options: &Options) -> Answer {
+        let mut assumed = question.pending.iter().map(|&pending| !self.cut[pending]).collect_vec();
+        match question.done[..] {
             // Just before a step nothing outranks it, which says much more than a cut behind it.
-            [step] if facts.graph.leg_of(step).is_some() && !goal.pending.contains(&step) => {
-                assumed.push(self.comes_next(facts, step))
+            [step] if self.shape.leg_of(step).is_some() && !question.pending.contains(&step) => {
+                assumed.push(self.comes_next(step))
             }
-            _ => assumed.extend(goal.done.iter().map(|done| self.cut[done])),
+            _ => assumed.extend(question.done.iter().map(|&done| self.cut[done])),
         }
         self.formula.solve(&assumed, options)
     }
 
-    /// Changes a plan so that it follows the model within the slice.
-    pub fn decode(&self, facts: Facts, goal: &Goal, model: &Model, plan: &mut Plan) {
-        let graph = facts.graph;
-        let timed = self.events.iter().filter_map(|&event| {
-            let tick = self.done.entry(self.atoms[&event], model);
-            let phase = self.clocks[&graph.events[event].clock?].phase_of(tick);
-            let side = if model.holds(self.cut[&event]) {
-                0
-            } else if goal.done.contains(&event) {
-                1
-            } else {
-                2
-            };
-            // In one coarse tick, only the cut is known to be a state that can be reached.
-            let tick =
-                if self.precision == Precision::Coarse && !graph.is_timed() { 0 } else { tick };
-            Some((
-                (tick, side, goal.pending.contains(&event), plan.rank[event]),
-                event,
-                phase.map(|phase| phase.moment),
-            ))
+    pub fn decode(&self, model: &Model) -> Course {
+        // In one coarse tick, only the cut is known to be a state that can be reached.
+        let has_order = self.precision == Precision::Exact || self.shape.is_timed();
+        let place = |(id, node): (NodeId, &Node)| {
+            let tick = if has_order { self.done.entry(id.index(), model) } else { 0 };
+            let phase =
+                |it: ClockId| self.shape.clocks[it].phases.get(self.clocks[it].phase_of(tick));
+            let moment = node.clock.and_then(phase).map(|phase| phase.moment);
+            Place { tick, moment, is_in_cut: model.holds(self.cut[id]) }
+        };
+        let runs = self.runs.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).map(|rivals| {
+            (rivals[0].0, rivals[0].1, rivals.iter().find(|it| model.holds(it.3)).map(|it| it.2))
         });
-        let first_rank = plan.rank.len() as u32;
-        for ((_, event, moment), rank) in timed.sorted_by_key(|entry| entry.0).zip(first_rank..) {
-            plan.rank[event] = rank;
-            if graph.is_timed() && !graph.is_marker(event) {
-                plan.wanted[event] = moment.unwrap_or(Moment::NEVER);
-            }
-        }
-        for &(core, time, leg, runs) in &self.runs {
-            let scripted = plan.script.entry((core, time)).or_default();
-            *scripted = scripted.or(model.holds(runs).then_some(leg));
-        }
-        plan.lingering = true;
-        plan.leader = graph.events[goal.done[0]].clock;
-    }
-
-    fn has(&self, event: EventId, state: State) -> Lit {
-        match (self.atoms.get(&event), state) {
-            // The bounds have put an event outside the slice before those that wait for it.
-            (None, _) => self.formula.constant(true),
-            (Some(&atom), State::After(tick)) => self.done.at(atom, tick),
-            (Some(&atom), State::Before(tick)) => self.done.before(atom, tick),
-            (Some(_), State::Cut) => self.cut[&event],
+        Course {
+            places: self.shape.nodes.iter_enumerated().map(place).collect(),
+            runs: runs.collect(),
         }
     }
 
-    /// The ticks of its clock at which an event can happen.
-    fn ticks_of(&self, graph: &JobGraph, event: EventId) -> Range<usize> {
-        let (entries, clock) = (self.done.entries(self.atoms[&event]), graph.events[event].clock);
-        entries.start..entries.end.min(clock.map_or(0, |clock| self.clocks[&clock].count()))
+    fn has(&self, node: NodeId, state: State) -> Lit {
+        match state {
+            State::After(tick) => self.done.at(node.index(), tick),
+            State::Before(tick) => self.done.before(node.index(), tick),
+            State::Cut => self.cut[node],
+        }
     }
 
-    /// Whether all that an event waits for has happened. Only the cut can tell of other clocks.
-    fn is_enabled(&mut self, facts: Facts, event: EventId, state: State) -> Lit {
-        let (graph, clock) = (facts.graph, facts.graph.events[event].clock);
-        let known =
-            |&cause: &EventId| matches!(state, State::Cut) || graph.events[cause].clock == clock;
-        let instant = clock.and_then(|clock| graph.instant_by(clock, facts.bounds.earliest[event]));
-        let causes = graph.after.of(event).iter().copied().filter(known).chain(instant);
-        let mut all: Vec<Lit> = causes.map(|cause| self.has(cause, state)).collect();
-        if let Some(quorum) = graph.quorums.get(&event) {
-            let causes = quorum.causes.iter().map(|&cause| self.has(cause, state)).collect_vec();
-            all.push(self.formula.at_least(quorum.count, &causes));
-        }
+    /// The ticks of its clock at which a node can happen.
+    fn ticks_of(&self, node: NodeId) -> Range<usize> {
+        let (entries, clock) = (self.done.entries(node.index()), self.shape.nodes[node].clock);
+        entries.start..entries.end.min(clock.map_or(0, |clock| self.clocks[clock].count()))
+    }
+
+    /// Whether all that a node waits for has happened. Only the cut can tell of other clocks.
+    fn is_enabled(&mut self, id: NodeId, state: State) -> Lit {
+        let (nodes, node) = (&self.shape.nodes, &self.shape.nodes[id]);
+        let quorum = node.quorum.as_ref().map(|(count, causes)| {
+            let causes = causes.iter().map(|&cause| self.has(cause, state)).collect_vec();
+            self.formula.at_least(*count, &causes)
+        });
+        let is_known =
+            |&&it: &&NodeId| matches!(state, State::Cut) || nodes[it].clock == node.clock;
+        let causes = node.waits.iter().filter(is_known).map(|&cause| self.has(cause, state));
+        let all: smallvec::SmallVec<[Lit; 4]> = causes.chain(quorum).collect();
         self.formula.and(all)
     }
 
-    fn require_causes(&mut self, facts: Facts, event: EventId) {
-        let graph = facts.graph;
-        let Some(clock) = graph.events[event].clock.filter(|_| graph.instant_time(event).is_none())
-        else {
-            return;
-        };
-        let chosen = needs_own_tick(graph, event);
-        for tick in self.ticks_of(graph, event) {
+    fn require_causes(&mut self, id: NodeId) {
+        let (shape, node) = (self.shape, &self.shape.nodes[id]);
+        let Some(clock) = node.clock.filter(|_| node.kind != Kind::Instant) else { return };
+        let is_strict = node.needs_own_tick() && self.precision == Precision::Exact;
+        for tick in self.ticks_of(id) {
             let (after, before) =
-                (self.has(event, State::After(tick)), self.has(event, State::Before(tick)));
-            let strict = chosen && self.precision == Precision::Exact;
-            let enabled = self.is_enabled(
-                facts,
-                event,
-                if strict { State::Before(tick) } else { State::After(tick) },
-            );
+                (self.has(id, State::After(tick)), self.has(id, State::Before(tick)));
+            let state = if is_strict { State::Before(tick) } else { State::After(tick) };
+            let enabled = self.is_enabled(id, state);
             self.formula.implies(after, enabled);
-            let Some(phase) = self.clocks[&clock].phase_of(tick) else { continue };
-            let is_closed = |leg: LegId| !graph.is_open(graph.legs[leg].queues[0], phase.moment);
-            if !chosen {
+            let phase = self.clocks[clock].phase_of(tick);
+            let is_closed = |leg: &Leg| !shape.queues[leg.queue].is_open(phase);
+            if node.kind == Kind::Dispatch {
                 self.formula.implies(enabled, after);
-            } else if phase.is_instant || graph.leg_of(event).is_some_and(is_closed) {
+            } else if shape.clocks[clock].phases[phase].is_instant
+                || shape.leg_of(id).is_some_and(is_closed)
+            {
                 self.formula.implies(after, before);
             }
         }
     }
 
-    fn require_gaps(&mut self, facts: Facts, from: EventId) {
-        let graph = facts.graph;
-        let Some(clock) = graph.events[from].clock else { return };
-        for gap in graph
-            .gaps_from(from)
-            .iter()
-            .filter(|gap| self.atoms.contains_key(&gap.to))
-            .collect_vec()
-        {
-            let ticks = &self.clocks[&clock];
-            let by = |event, moment| {
-                ticks.last_by(moment).map_or(self.formula.constant(false), |tick| {
-                    self.has(event, State::After(tick))
-                })
-            };
-            let end = ticks.phases.last().map_or(0, |phase| phase.moment.time());
-            let moments =
-                ticks.phases.iter().filter(|phase| !phase.is_instant).map(|phase| phase.moment);
-            let clauses: Vec<[Lit; 3]> = match gap.kind {
-                GapKind::AtMost => (moments.filter(|moment| moment.time() + gap.time <= end))
-                    .map(|moment| {
-                        [
-                            !by(from, moment),
-                            by(gap.to, moment.within(gap.time)),
-                            self.formula.constant(false),
-                        ]
-                    })
-                    .collect(),
-                GapKind::MoreThan => moments
-                    .map(|moment| {
-                        [
-                            !by(gap.to, moment),
-                            by(from, Moment::after(moment.time() - gap.time - 1)),
-                            self.formula.constant(false),
-                        ]
-                    })
-                    .collect(),
-                GapKind::ByBoundary(_) => moments
-                    .filter_map(|moment| {
-                        let boundary = self.cut.get(&graph.boundary_for(gap, moment.time())?)?;
-                        Some([!by(from, moment), !*boundary, self.cut[&gap.to]])
-                    })
-                    .collect(),
-            };
-            clauses.into_iter().for_each(|clause| self.formula.clause(clause));
-        }
+    /// Whether the node has happened by the end of the last phase that is not after the moment.
+    fn has_by(&self, node: NodeId, clock: ClockId, moment: Moment) -> Lit {
+        let passed = self.shape.clocks[clock].phases.partition_point(|it| it.moment <= moment);
+        passed.checked_sub(1).map_or(self.formula.constant(false), |phase| {
+            self.has(node, State::After(self.clocks[clock].last_of(phase)))
+        })
     }
 
-    fn place_in_cut(&mut self, facts: Facts, event: EventId) {
-        let (graph, in_cut) = (facts.graph, self.cut[&event]);
-        self.require_causes_in_cut(facts, event, in_cut);
-        let Some(clock) = graph.events[event].clock else { return };
-        if matches!(graph.kind(event), EventKind::Dispatch(_)) {
-            let enabled = self.is_enabled(facts, event, State::Cut);
-            self.formula.implies(enabled, in_cut);
-            self.formula.implies(in_cut, enabled);
-        }
-        self.require_by_cut(graph, event, in_cut);
-        for tick in self.ticks_of(graph, event) {
-            let clause =
-                [!self.has(event, State::After(tick)), self.cut_by[&clock].at(0, tick), in_cut];
-            self.formula.clause(clause);
-        }
-    }
-
-    /// Under the condition, the cut holds all that is known to precede the event.
-    fn require_causes_in_cut(&mut self, facts: Facts, event: EventId, condition: Lit) {
-        let mut stack = vec![(event, condition)];
-        while let Some((node, condition)) = stack.pop() {
-            for &cause in facts.causes.of(node) {
-                let is_level = cause.index() >= facts.graph.events.len();
-                if is_level && !self.cut.contains_key(&cause) {
-                    let lit = self.formula.fresh();
-                    self.cut.insert(cause, lit);
-                    stack.push((cause, lit));
+    fn require_gaps(&mut self, from: NodeId) {
+        let node = &self.shape.nodes[from];
+        let Some(clock) = node.clock else { return };
+        let phases = &self.shape.clocks[clock].phases;
+        let moments = || phases.iter().filter(|phase| !phase.is_instant).map(|phase| phase.moment);
+        let end = phases[phases.len() - 1].moment.time();
+        for &gap in &node.gaps {
+            match gap {
+                Gap::AtMost(to, time) => {
+                    for moment in moments().filter(|moment| moment.time() + time <= end) {
+                        let is_there = self.has_by(to, clock, moment.within(time));
+                        self.formula.implies(self.has_by(from, clock, moment), is_there);
+                    }
                 }
-                if let Some(&lit) = self.cut.get(&cause) {
-                    self.formula.implies(condition, lit);
+                Gap::MoreThan(to, time) => {
+                    for moment in moments() {
+                        let is_checked = moment.is_after_releases() && time > 0;
+                        let last = Moment::after(moment.time() - time - Picos::from(!is_checked));
+                        let has_begun = self.has_by(from, clock, last);
+                        self.formula.implies(self.has_by(to, clock, moment), has_begun);
+                    }
+                }
+                Gap::Before { phase, arrival, boundary } => {
+                    let is_sent = self.has(from, State::After(self.clocks[clock].last_of(phase)));
+                    self.formula.clause([!is_sent, !self.cut[boundary], self.cut[arrival]]);
                 }
             }
         }
     }
 
-    /// Under the condition, the event happens no later than the tick that holds the cut.
-    fn require_by_cut(&mut self, graph: &JobGraph, event: EventId, condition: Lit) {
-        let Some(clock) = graph.events[event].clock else { return };
-        let ticks = self.ticks_of(graph, event);
-        for tick in ticks.start.saturating_sub(1)..ticks.end {
-            let clause =
-                [!condition, !self.cut_by[&clock].at(0, tick), self.has(event, State::After(tick))];
-            self.formula.clause(clause);
+    fn place_in_cut(&mut self, id: NodeId) {
+        let (node, in_cut) = (&self.shape.nodes[id], self.cut[id]);
+        self.require_past_in_cut(id, in_cut);
+        let Some(clock) = node.clock else { return };
+        if node.kind == Kind::Dispatch {
+            let enabled = self.is_enabled(id, State::Cut);
+            self.formula.implies(enabled, in_cut);
+            self.formula.implies(in_cut, enabled);
         }
-        if let Some(last) = self.clocks[&clock].count().checked_sub(1).filter(|_| !graph.is_timed())
-        {
-            let done = self.has(event, State::After(last));
-            self.formula.implies(condition, done);
+        for tick in self.ticks_of(id) {
+            let is_cut = self.cut_by.at(clock.index(), tick);
+            self.formula.clause([!self.has(id, State::After(tick)), is_cut, in_cut]);
         }
     }
 
-    fn require_frames_in_order(&mut self, graph: &JobGraph) {
-        let boundaries = self.events.iter().filter_map(|&event| match graph.kind(event) {
-            EventKind::Boundary(time) => Some((time, self.cut[&event])),
-            _ => None,
-        });
-        for ((_, earlier), (_, later)) in boundaries.sorted().tuple_windows() {
-            self.formula.implies(later, earlier);
+    /// Under the condition, the cut holds all that is known to precede the node, and the node
+    /// happens no later than the tick that holds the cut.
+    fn require_past_in_cut(&mut self, id: NodeId, condition: Lit) {
+        let node = &self.shape.nodes[id];
+        node.follows.iter().for_each(|&cause| self.formula.implies(condition, self.cut[cause]));
+        let Some(clock) = node.clock else { return };
+        let ticks = self.ticks_of(id);
+        for tick in ticks.start.saturating_sub(1)..ticks.end {
+            let is_cut = self.cut_by.at(clock.index(), tick);
+            self.formula.clause([!condition, !is_cut, self.has(id, State::After(tick))]);
+        }
+        if !self.shape.is_timed() {
+            let last = State::After(self.clocks[clock].count() - 1);
+            self.formula.implies(condition, self.has(id, last));
         }
     }
 }

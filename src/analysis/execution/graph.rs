@@ -16,7 +16,7 @@ use crate::ids::ids;
 ids! { EventId, JobId, RunId, LegId, QueueId, PoolId, LockId }
 
 /// Which rules of time apply.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Regime {
     /// One iteration, in which only order counts.
     #[default]
@@ -114,6 +114,7 @@ pub struct Gap {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GapKind {
     AtMost,
+    /// Or just that time, if an instant then lies between: it checks deadlines before all else.
     MoreThan,
     /// Across clocks: before the first boundary that is neither within the time nor before this.
     ByBoundary(Picos),
@@ -309,6 +310,17 @@ impl JobGraph {
         instants
             .get(instants.partition_point(|&(time, _)| Moment::after(time) <= moment))
             .map(|i| i.1)
+    }
+
+    /// The first moment at which the end of a `MoreThan` gap can come, if it begins at the time.
+    pub fn overdue_from(&self, gap: &Gap, begun: Picos) -> Moment {
+        let (due, clock) = (begun + gap.time, self.events[gap.to].clock);
+        let has_instant =
+            |clock: ClockId| self.instants[clock].binary_search_by_key(&due, |it| it.0).is_ok();
+        match gap.time > 0 && clock.is_some_and(has_instant) {
+            true => Moment::after(due),
+            false => Moment::before(due + 1),
+        }
     }
 
     /// The first boundary at or after the time.

@@ -20,6 +20,7 @@ mod precedence;
 mod priority;
 mod prover;
 mod sample;
+mod shape;
 mod simulate;
 mod slice;
 mod steer;

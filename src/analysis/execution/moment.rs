@@ -1,5 +1,7 @@
 //! Time as the engine counts it.
 
+use std::ops::RangeInclusive;
+
 use num_integer::gcd;
 
 use crate::design::{Partition, Time};
@@ -44,6 +46,10 @@ impl Moment {
 
     pub fn is_after_releases(self) -> bool {
         self.0 % 2 == 1
+    }
+
+    pub fn shifted(self, by: Picos) -> Self {
+        Self(self.0 + 2 * by)
     }
 
     /// The last moment that is within `delay` of this one.
@@ -122,13 +128,13 @@ impl Windows {
         None
     }
 
-    /// Every time up to `end` at which a window opens or closes.
-    pub fn changes(&self, end: Picos) -> impl Iterator<Item = Picos> + '_ {
-        (0..=end / self.cycle)
+    /// Each of the times at which a window opens or closes.
+    pub fn changes(&self, times: RangeInclusive<Picos>) -> impl Iterator<Item = Picos> + '_ {
+        ((times.start() / self.cycle - 1).max(0)..=times.end() / self.cycle)
             .flat_map(move |n| {
                 self.open.iter().flat_map(move |w| [w.0, w.1].map(|t| n * self.cycle + t))
             })
-            .filter(move |&time| time <= end)
+            .filter(move |time| times.contains(time))
     }
 }
 

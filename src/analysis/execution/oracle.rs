@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fastrand::Rng;
 use index_vec::index_vec;
@@ -12,13 +13,13 @@ use itertools::Itertools;
 
 use super::bounds::Bounds;
 use super::dag::Dag;
-use super::encode::Facts;
 use super::graph::{EventId, EventKind, Gap, JobGraph};
 use super::links::Links;
 use super::plan::Plan;
-use super::prover::{Proof, Prover};
+use super::prover::{Batch, Proof, Prover};
 use super::sample::{Goal, Sample, Witness, allowed_by};
 use super::simulate::simulate;
+use super::slice::Facts;
 use super::steer::Steering;
 use super::stuck::Stuck;
 use super::workload::Workload;
@@ -37,6 +38,9 @@ const RANDOM_PLANS_PER_GOAL: usize = 24;
 const FREE_EFFORT: usize = 20_000_000;
 const WHOLE_RUNS: usize = 16;
 const HASTY_EFFORT: usize = 200_000;
+
+/// The executions of one batch of the solver are held together, and add up to about so many events.
+const BATCH_EFFORT: usize = 8_000_000;
 
 fn full_effort(graph: &JobGraph) -> usize {
     FREE_EFFORT + WHOLE_RUNS * graph.events.len()
@@ -332,39 +336,85 @@ impl<'a> Oracle<'a> {
     }
 
     fn ask_solver(&mut self, board: &mut Board) {
-        board.open.reverse();
-        while let Some(index) = board.open.pop().filter(|_| !self.is_hasty && !self.must_stop()) {
-            let goal = &board.goals[index];
-            let mut prover = std::mem::take(&mut self.prover);
-            let facts = Facts { graph: &self.graph, bounds: &self.bounds, causes: &self.causes };
-            // Outside the slice, the open goals steer the execution, so that it may reach them too.
-            let mut steering = self.steering(index as u64);
-            let mut replay = |decode: &dyn Fn(&mut Plan)| {
-                let mut targets =
-                    board.open_goals().flat_map(|goal| goal.done.iter().copied()).collect_vec();
-                if index % 2 == 1 {
-                    steering.random.shuffle(&mut targets);
+        let (mut prover, mut waiting) = (std::mem::take(&mut self.prover), board.open.clone());
+        while !waiting.is_empty() && !self.is_hasty && !self.must_stop() {
+            let asked = std::mem::take(&mut waiting);
+            let goals = asked.iter().map(|&index| &board.goals[index]).collect_vec();
+            for batch in prover.batches(self.facts(), &goals) {
+                let batch = batch.into_iter().map(|at| asked[at]);
+                let batch = batch.filter(|&index| board.is_open(index)).collect_vec();
+                if !batch.is_empty() && !self.must_stop() {
+                    let proofs = self.prove(&mut prover, board, &batch);
+                    waiting.extend(proofs.iter().positions(Option::is_none).map(|at| batch[at]));
+                    self.take_proofs(board, batch.into_iter().zip(proofs));
                 }
-                let mut plan = steering.prompt(targets);
-                decode(&mut plan);
-                self.run(&plan).filter(|sample| sample.reaches(&self.graph, [goal].into_iter())[0])
-            };
-            let proof = prover.prove(facts, goal, self.options, &mut replay);
-            self.prover = prover;
-            let sample = match proof {
-                Proof::Impossible => {
-                    board.outcomes[index] = Outcome::Impossible;
-                    continue;
-                }
-                Proof::Execution(sample) => Some(sample),
-                Proof::None => self.try_at_random(goal),
-            };
-            if let Some(sample) = sample {
-                board.outcomes[index] = board.possible(&sample);
-                board.try_sample(&self.graph, &sample);
-                self.keep(sample);
             }
         }
+        self.prover = prover;
+    }
+
+    fn facts(&self) -> Facts<'_> {
+        Facts { graph: &self.graph, bounds: &self.bounds, causes: &self.causes }
+    }
+
+    fn prove(&self, prover: &mut Prover, board: &Board, batch: &[usize]) -> Vec<Option<Proof>> {
+        let (facts, order, spent) = (self.facts(), &self.order, AtomicUsize::new(0));
+        let Facts { graph, bounds, causes } = facts;
+        let goals = batch.iter().map(|&index| &board.goals[index]).collect_vec();
+        // Outside the slice, the open goals steer the execution, so that it may reach them too.
+        let replay = |at: usize, decode: &dyn Fn(&mut Plan)| {
+            let random = Rng::with_seed(batch[at] as u64);
+            let mut steering = Steering { graph, bounds, order, causes, random };
+            let open = board.open.iter().filter(|&&index| board.is_open(index));
+            let mut targets = open.flat_map(|&index| &board.goals[index].done).collect_vec();
+            if batch[at] % 2 == 1 {
+                steering.random.shuffle(&mut targets);
+            }
+            let mut plan = steering.prompt(targets.into_iter().copied());
+            decode(&mut plan);
+            spent.fetch_add(graph.events.len(), Ordering::Relaxed);
+            let sample = Sample::new(graph, simulate(graph, bounds, &plan));
+            sample.filter(|sample| sample.reaches(graph, [goals[at]].into_iter())[0])
+        };
+        let (options, replays) =
+            (self.options, self.effort.get().min(BATCH_EFFORT) / graph.events.len());
+        let proofs =
+            prover.prove_batch(Batch { facts, goals: &goals, options, replay: &replay, replays });
+        self.effort.set(self.effort.get().saturating_sub(spent.into_inner()));
+        proofs
+    }
+
+    fn take_proofs(
+        &mut self,
+        board: &mut Board,
+        proofs: impl Iterator<Item = (usize, Option<Proof>)>,
+    ) {
+        let (mut samples, mut unsettled) = (Vec::new(), Vec::new());
+        for (index, proof) in proofs {
+            match proof {
+                Some(Proof::Impossible) => board.outcomes[index] = Outcome::Impossible,
+                Some(Proof::Execution(sample)) => {
+                    board.outcomes[index] = board.possible(&sample);
+                    samples.push(sample);
+                }
+                Some(Proof::None) => unsettled.push(index),
+                None => {}
+            }
+        }
+        samples.into_iter().unique_by(Arc::as_ptr).for_each(|sample| self.share(board, sample));
+        for index in unsettled {
+            let goal = board.is_open(index).then(|| &board.goals[index]);
+            if let Some(sample) = goal.and_then(|goal| self.try_at_random(goal)) {
+                self.share(board, sample);
+            }
+        }
+    }
+
+    /// Tries an execution on the goals that are open now, and keeps it for later ones.
+    fn share(&mut self, board: &mut Board, sample: Arc<Sample>) {
+        board.open.retain(|&index| matches!(board.outcomes[index], Outcome::Unknown));
+        board.try_sample(&self.graph, &sample);
+        self.keep(sample);
     }
 
     fn try_at_random(&mut self, goal: &Goal) -> Option<Arc<Sample>> {
@@ -395,12 +445,13 @@ fn patient(mut steering: Steering, options: &Options) -> Option<Arc<Sample>> {
     graph.gaps.values().flatten().find(|gap| is_deadline(gap))?;
     let done = graph.runs.iter().map(|run| run.end).collect();
     let goal = Goal { done, pending: Default::default() };
-    let mut replay = |decode: &dyn Fn(&mut Plan)| {
-        let mut plan = steering.prompt([]);
+    let prompt = steering.prompt([]);
+    let replay = |_, decode: &dyn Fn(&mut Plan)| {
+        let mut plan = prompt.clone();
         decode(&mut plan);
         Sample::new(graph, simulate(graph, bounds, &plan))
     };
-    match Prover::default().prove(Facts { graph, bounds, causes }, &goal, options, &mut replay) {
+    match Prover::default().prove(Facts { graph, bounds, causes }, &goal, options, &replay) {
         Proof::Execution(sample) => Some(sample),
         Proof::Impossible | Proof::None => None,
     }
@@ -422,6 +473,10 @@ impl<'g> Board<'g> {
     fn open_goals(&self) -> impl Iterator<Item = &'g Goal> + Clone {
         let goals = self.goals;
         self.open.iter().map(move |&index| &goals[index])
+    }
+
+    fn is_open(&self, index: usize) -> bool {
+        matches!(self.outcomes[index], Outcome::Unknown)
     }
 
     fn possible(&self, sample: &Arc<Sample>) -> Outcome {

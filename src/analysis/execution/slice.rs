@@ -1,161 +1,114 @@
-//! The part of a job graph that can bear on one question.
-//!
-//! An episode is a set of events that hold each other up: by an edge that their bounds do not
-//! already imply, or by sharing a core or a lock at the same time. Leaving other episodes out loses
-//! no execution of those that stay, so what is impossible in a slice is impossible in the whole.
+//! The part of a job graph that can bear on some questions, as a shape for the solver and the way
+//! back from its answers to a plan.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 use itertools::Itertools;
-use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
 
-use super::bounds::Bounds;
-use super::graph::*;
+use super::graph::{EventId, EventKind, JobGraph, LegId};
 use super::links::Links;
-use super::moment::Moment;
-use super::priority;
-use super::sample::Goal;
-use crate::design::CoreId;
+use super::moment::{Moment, Picos};
+use super::plan::Plan;
+use super::shape::{Course, NodeId, Question};
+use super::{Bounds, Goal};
+use crate::design::{ClockId, CoreId};
 
-pub struct Episodes {
-    /// One event stands for each episode.
-    leader: IndexVec<EventId, EventId>,
-    members: Links,
+mod chains;
+mod episodes;
+mod extract;
+mod timeline;
+
+pub use chains::Chains;
+pub use episodes::{Episodes, SliceKey};
+pub use extract::extract;
+
+/// What a slice is cut from.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    pub graph: &'a JobGraph,
+    pub bounds: &'a Bounds,
+    /// For each event, those that are known to precede it.
+    pub causes: &'a Links,
 }
 
-/// The events that stand for some episodes, and further markers.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct SliceKey(Vec<EventId>);
+/// What the parts of a shape stand for.
+#[derive(Default)]
+pub struct Slice {
+    /// The levels of priority come after these nodes.
+    events: IndexVec<NodeId, EventId>,
+    nodes: FxHashMap<EventId, NodeId>,
+    /// The events that are contracted away, in order of id, each with the node that took it in.
+    hidden: Vec<(EventId, NodeId)>,
+    legs: IndexVec<LegId, LegId>,
+    cores: IndexVec<CoreId, CoreId>,
+    /// The time between two points of each clock of the graph.
+    steps: FxHashMap<ClockId, Picos>,
+    /// The time that the shape calls zero.
+    origin: Picos,
+}
 
-impl Episodes {
-    pub fn new(graph: &JobGraph, bounds: &Bounds) -> Self {
-        let mut sets = UnionFind::<u32>::new(graph.events.len());
-        let mut join = |a: EventId, b: EventId| sets.union(a.raw(), b.raw());
-        for (from, to) in
-            graph.before.all().filter(|&(from, to)| !graph.is_marker(from) && !graph.is_marker(to))
-        {
-            let one_leg = graph.leg_of(from).is_some()
-                && graph.job_of(from).map(|job| graph.jobs[job].run)
-                    == graph.job_of(to).map(|job| graph.jobs[job].run);
-            let across = graph.events[from].clock != graph.events[to].clock;
-            if one_leg || across || bounds.latest[from] >= bounds.earliest[to] {
-                join(from, to);
-            }
-        }
-        for (&dispatch, quorum) in &graph.quorums {
-            quorum
-                .causes
-                .iter()
-                .filter(|&&cause| !graph.is_marker(cause))
-                .for_each(|&cause| _ = join(cause, dispatch));
-        }
-        for (&from, gaps) in graph.gaps.iter().filter(|&(&from, _)| !graph.is_marker(from)) {
-            gaps.iter().for_each(|gap| _ = join(from, gap.to));
-        }
-        for mut rivals in rivals(graph) {
-            rivals.sort_by_key(|&(first, _)| bounds.earliest[first]);
-            let mut reach = None;
-            for (index, &(first, last)) in rivals.iter().enumerate() {
-                join(first, last);
-                if reach >= Some(bounds.earliest[first]) {
-                    join(rivals[index - 1].0, first);
-                }
-                reach = reach.max(Some(bounds.latest[last]));
-            }
-        }
-        let leader: IndexVec<_, _> =
-            sets.into_labeling().into_iter().map(EventId::from_raw).collect();
-        let members = Links::new(
-            leader.len(),
-            leader.iter_enumerated().map(|(event, &leader)| (leader, event)),
-        );
-        Self { leader, members }
+impl Slice {
+    pub fn question(&self, goal: &Goal) -> Question {
+        let nodes = |events: &[EventId]| events.iter().map(|event| self.nodes[event]).collect();
+        Question { done: nodes(&goal.done), pending: nodes(&goal.pending) }
     }
 
-    /// The episodes of the goal's own events.
-    pub fn narrow(&self, graph: &JobGraph, goal: &Goal) -> SliceKey {
-        let events = goal.done.iter().chain(&goal.pending).copied();
-        let (markers, mut leaders): (Vec<_>, Vec<_>) =
-            events.map(|event| self.leader[event]).partition(|&event| graph.is_marker(event));
-        // A marker that the episodes touch comes with them, and so more goals share a slice.
-        let touched = |&marker: &EventId| {
-            graph.before.of(marker).iter().any(|&next| leaders.contains(&self.leader[next]))
+    /// Changes a plan so that it follows the course within the slice.
+    pub fn steer(&self, graph: &JobGraph, goal: &Goal, course: &Course, plan: &mut Plan) {
+        let moment = |node: NodeId| {
+            course.places[node].moment.map_or(Moment::NEVER, |it| it.shifted(self.origin))
         };
-        let apart = markers.into_iter().filter(|marker| !touched(marker)).collect_vec();
-        leaders.extend(apart);
-        SliceKey(leaders.into_iter().sorted().dedup().collect())
-    }
-
-    /// Also all that happens meanwhile on their clocks, through which order can pass to others.
-    /// Absent if the narrow slice lies on one clock.
-    pub fn wide(&self, graph: &JobGraph, bounds: &Bounds, narrow: &SliceKey) -> Option<SliceKey> {
-        let events = self.events(graph, bounds, narrow);
-        let clocks =
-            events.iter().filter_map(|&event| graph.events[event].clock).unique().collect_vec();
-        let timed = events.iter().filter(|&&event| graph.events[event].clock.is_some());
-        let moments = timed.flat_map(|&event| [bounds.earliest[event], bounds.latest[event]]);
-        let (from, to) =
-            moments.filter(|&moment| moment != Moment::NEVER).minmax().into_option()?;
-        let meanwhile = graph.events.iter_enumerated().filter(|&(id, event)| {
-            let overlaps = bounds.earliest[id] <= to
-                && from <= bounds.latest[id]
-                && bounds.latest[id] != Moment::NEVER;
-            overlaps && event.clock.is_some_and(|clock| clocks.contains(&clock))
-        });
-        let leaders = meanwhile.map(|(id, _)| self.leader[id]).chain(narrow.0.iter().copied());
-        (clocks.len() > 1).then(|| SliceKey(leaders.sorted().dedup().collect()))
-    }
-
-    /// The events of a slice, with the instants and boundaries that they touch, in order of id.
-    pub fn events(&self, graph: &JobGraph, bounds: &Bounds, key: &SliceKey) -> Vec<EventId> {
-        let mut events =
-            key.0.iter().flat_map(|&leader| self.members.of(leader)).copied().collect_vec();
-        let mut markers = Vec::new();
-        for &event in events.iter().filter(|&&event| !graph.is_marker(event)) {
-            let quorum = graph.quorums.get(&event).into_iter().flat_map(|quorum| &quorum.causes);
-            let neighbours =
-                graph.after.of(event).iter().chain(graph.before.of(event)).chain(quorum);
-            markers.extend(neighbours.filter(|&&other| graph.is_marker(other)));
-            markers.extend(
-                graph.events[event]
-                    .clock
-                    .and_then(|clock| graph.instant_by(clock, bounds.earliest[event])),
-            );
-            for gap in graph.gaps_from(event) {
-                let [first, last] = [&bounds.earliest, &bounds.latest]
-                    .map(|bound| graph.boundary_for(gap, bound[event].time()));
-                let from_first =
-                    graph.boundaries.iter().map(|&(_, id)| id).skip_while(|&id| Some(id) != first);
-                markers.extend(
-                    first.into_iter().flat_map(|_| {
-                        from_first.clone().take_while_inclusive(|&id| Some(id) != last)
-                    }),
-                );
+        let shown = self.events.iter_enumerated().map(|(node, &event)| (event, node, moment(node)));
+        let mut placed = shown.filter(|it| graph.events[it.0].clock.is_some()).collect_vec();
+        let spells = course.runs.iter().filter_map(|&(_, time, leg)| Some((leg?, time)));
+        let spells = spells.map(|(leg, time)| (self.legs[leg], time + self.origin));
+        let spells = spells.sorted().into_group_map();
+        for chain in self.hidden.chunk_by(|a, b| a.1 == b.1) {
+            let (first, heir) = chain[0];
+            let spells = graph.leg_of(first).and_then(|leg| spells.get(&leg));
+            let Some(spells) = spells else {
+                placed.extend(chain.iter().map(|&(event, _)| (event, heir, moment(heir))));
+                continue;
+            };
+            // Of contracted jobs, each but the last takes all the time that is its own.
+            let (start, end) = (moment(heir - 1), moment(heir));
+            let spells = &spells[spells.partition_point(|&time| time < start.time())..];
+            let step = graph.events[first].clock.map_or(0, |clock| self.steps[&clock]);
+            let mut used = 0;
+            for &(event, _) in chain {
+                if let EventKind::End(job) = graph.kind(event) {
+                    let own =
+                        graph.jobs[job].pool.filter(|&it| Some(it) != graph.jobs[job + 1].pool);
+                    used = own.map_or(Picos::MAX, |pool| graph.pools[pool].saturating_add(used));
+                }
+                let at = moment_of_use(spells, step, used).min(end).max(start);
+                placed.push((event, if at == start && at < end { heir - 1 } else { heir }, at));
             }
         }
-        events.append(&mut markers);
-        events.sort_unstable();
-        events.dedup();
-        let instants = events.iter().filter(|&&event| graph.instant_time(event).is_some());
-        let boundaries = instants
-            .flat_map(|&instant| graph.after.of(instant))
-            .filter(|&&cause| graph.events[cause].clock.is_none());
-        markers.extend(boundaries);
-        events.into_iter().chain(markers).sorted().dedup().collect()
+        placed.sort_by_key(|&(event, node, _)| {
+            let (place, own) = (course.places[node], self.events[node]);
+            let side = if place.is_in_cut { 0 } else { 2 - u8::from(goal.done.contains(&own)) };
+            (place.tick, side, goal.pending.contains(&event), plan.rank[event])
+        });
+        for ((event, _, moment), rank) in placed.into_iter().zip(plan.rank.len() as u32..) {
+            plan.rank[event] = rank;
+            if graph.is_timed() && !graph.is_marker(event) {
+                plan.wanted[event] = moment;
+            }
+        }
+        for &(core, time, leg) in &course.runs {
+            plan.script.insert((self.cores[core], time + self.origin), leg.map(|it| self.legs[it]));
+        }
+        plan.lingering = true;
+        plan.leader = graph.events[goal.done[0]].clock;
     }
 }
 
-/// Sets of stretches, each from one event to another, that compete for a core or a lock.
-fn rivals(graph: &JobGraph) -> impl Iterator<Item = Vec<(EventId, EventId)>> + '_ {
-    let stretch = |leg: LegId| (graph.legs[leg].steps.start, graph.legs[leg].steps.end - 1);
-    let mut cores: IndexVec<CoreId, Vec<LegId>> = index_vec![Vec::new(); graph.core_count];
-    for (id, leg) in graph.legs.iter_enumerated().filter(|_| graph.is_timed()) {
-        leg.queues.iter().for_each(|&queue| cores[graph.queues[queue].core].push(id));
+/// When a leg that runs for one step from each of the times has run for so long.
+fn moment_of_use(spells: &[Picos], step: Picos, used: Picos) -> Moment {
+    if used == 0 {
+        return Moment::default();
     }
-    let holding = |&take: &EventId| match graph.kind(take) {
-        EventKind::Take { until, .. } => (take, until),
-        _ => (take, take),
-    };
-    let legs = cores.into_iter().chain(priority::contested(graph));
-    let locks = graph.locks.iter().map(move |lock| lock.takes.iter().map(holding).collect());
-    legs.map(move |legs| legs.into_iter().map(stretch).collect()).chain(locks)
+    let spell = (used - 1).checked_div(step).and_then(|whole| spells.get(whole as usize));
+    spell.map_or(Moment::NEVER, |&from| Moment::before(from + (used - 1) % step + 1))
 }

@@ -270,7 +270,7 @@ impl<'a> Builder<'a> {
             let clock = clock_of(self, &queue);
             self.instant(clock, 0);
             if let Some(partition) = queue.partition {
-                for time in self.graph.windows[partition].clone().changes(end) {
+                for time in self.graph.windows[partition].clone().changes(0..=end) {
                     self.instant(clock, time);
                 }
             }

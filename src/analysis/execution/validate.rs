@@ -60,7 +60,7 @@ struct Replay<'a> {
     holders: IndexVec<LockId, usize>,
     /// The takes that could happen now if the lock were free.
     wanting: IndexVec<LockId, BTreeSet<EventId>>,
-    not_until: FxHashMap<EventId, Picos>,
+    not_until: FxHashMap<EventId, Moment>,
     owed_to_boundary: FxHashMap<EventId, Vec<EventId>>,
 }
 
@@ -213,7 +213,7 @@ impl Replay<'_> {
             "a dispatch is put off",
         )?;
         require(
-            self.not_until.get(&event).is_none_or(|&time| time < step.time),
+            self.not_until.get(&event).is_none_or(|&first| first <= moment),
             "a deadline passes too soon",
         )?;
         if let Some(time) = graph.instant_time(event) {
@@ -281,7 +281,9 @@ impl Replay<'_> {
             GapKind::AtMost => {
                 self.clocks[clock].limits.push(Reverse((moment.within(gap.time), gap.to)))
             }
-            GapKind::MoreThan => drop(self.not_until.insert(gap.to, moment.time() + gap.time)),
+            GapKind::MoreThan => {
+                self.not_until.insert(gap.to, self.graph.overdue_from(gap, moment.time()));
+            }
             GapKind::ByBoundary(_) => {
                 if let Some(boundary) = self.graph.boundary_for(gap, moment.time()) {
                     self.owed_to_boundary.entry(boundary).or_default().push(gap.to);

@@ -4,7 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::io;
 use std::rc::Rc;
 
-use varisat::{CnfFormula, ExtendFormula, ProofFormat, Solver};
+use itertools::Itertools;
+use varisat::{CnfFormula, ExtendFormula, ProofFormat, Solver, Var};
 
 use super::Lit;
 use super::proof::{self, Record};
@@ -34,6 +35,8 @@ impl Model {
 pub(super) struct Session {
     solver: Solver<'static>,
     loaded: usize,
+    /// How many variables it knows.
+    declared: usize,
     meter: Meter,
     /// Empty unless answers are certified.
     record: Record,
@@ -43,7 +46,7 @@ impl Session {
     pub fn new(options: &Options) -> Self {
         let (mut solver, meter) = (Solver::new(), Meter::new(options));
         solver.write_proof(meter.clone(), ProofFormat::Varisat);
-        Self { solver, loaded: 0, meter, record: Record::default() }
+        Self { solver, loaded: 0, declared: 0, meter, record: Record::default() }
     }
 
     pub fn solve(&mut self, clauses: &CnfFormula, assumptions: &[Lit]) -> Answer {
@@ -69,7 +72,21 @@ impl Session {
         }
     }
 
+    /// The checker hashes all its clauses anew whenever the solver has taken up a variable. So the
+    /// solver is given some to spare, and an assumption is the way to name one in no clause.
+    fn declare(&mut self, count: usize) {
+        if count > self.declared {
+            let new = self.declared..count + count / 32 + 8;
+            self.declared = new.end;
+            for chunk in &new.chunks(1 << 16) {
+                self.meter.spent.set(0);
+                self.solver.assume(&chunk.map(|it| Var::from_index(it).positive()).collect_vec());
+            }
+        }
+    }
+
     fn search(&mut self, clauses: &CnfFormula, assumptions: &[varisat::Lit]) -> Answer {
+        self.declare(clauses.var_count());
         for clause in clauses.iter().skip(self.loaded) {
             self.meter.spent.set(0);
             self.solver.add_clause(clause);
@@ -79,7 +96,7 @@ impl Session {
         self.solver.assume(assumptions);
         match self.solver.solve() {
             Ok(true) => {
-                let mut values = vec![false; clauses.var_count()];
+                let mut values = vec![false; self.declared];
                 for lit in self.solver.model().into_iter().flatten() {
                     values[lit.index()] = lit.is_positive();
                 }
@@ -137,8 +154,6 @@ impl io::Write for Meter {
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-
     use super::*;
 
     /// Five pigeons do not fit into four holes, if the last is assumed to need one.

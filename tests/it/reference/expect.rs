@@ -297,8 +297,14 @@ impl<'a> Pair<'a> {
 
     fn races(&self, facts: &[Facts; 2], waivers: Waivers) -> Vec<Finding> {
         let contested = |side: usize, a: Task, b: Task| -> Vec<usize> {
-            let overlaps = &facts[side].overlaps;
-            let overlap = overlaps.contains(&(a, b)) || overlaps.contains(&(b, a));
+            // The last jobs lack the later releases that would keep them apart.
+            let is_compared = |(task, run): Job| {
+                let thread = self.models[side].thread_of(task);
+                self.unrolled[side].runs[thread][run].frame < self.compared
+            };
+            let overlap = facts[side].overlaps.iter().any(|&(x, y)| {
+                [(a, b), (b, a)].contains(&(x.0, y.0)) && is_compared(x) && is_compared(y)
+            });
             let [first, second] = [a, b].map(|task| &self.models[side].call(task).accesses);
             let clashes =
                 |x: &&Access| second.iter().any(|y| x.data == y.data && (x.writes || y.writes));

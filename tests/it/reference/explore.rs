@@ -29,8 +29,8 @@ pub struct Facts {
     ended: BTreeMap<Job, [usize; TASKS]>,
     /// For each stream and run of its reader.
     pub reads: Vec<Vec<Values>>,
-    /// The first task can start while the second is under way.
-    pub overlaps: BTreeSet<(Task, Task)>,
+    /// The first job can start while the second is under way.
+    pub overlaps: BTreeSet<(Job, Job)>,
     /// Can be unfinished at its deadline.
     pub late: BTreeSet<Task>,
 }
@@ -118,7 +118,8 @@ impl Search<'_> {
                 ended[call.task] = ended[call.task].min(count);
             }
             if progress.has_started {
-                facts.overlaps.insert((task, other.calls[progress.call as usize].task));
+                let busy = (other.calls[progress.call as usize].task, progress.run as usize);
+                facts.overlaps.insert(((task, run), busy));
             }
         }
     }

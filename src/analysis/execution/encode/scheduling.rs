@@ -1,15 +1,16 @@
 //! Priorities, locks and execution times as clauses.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Encoding, Facts, State};
-use crate::analysis::execution::graph::*;
+use super::{Encoding, State};
+use crate::analysis::execution::graph::{LegId, LockId, PoolId, QueueId, Regime, each};
 use crate::analysis::execution::moment::Picos;
-use crate::analysis::execution::ticks::{Phase, Precision, needs_own_tick};
+use crate::analysis::execution::shape::{Job, Kind, Leg, NodeId, Shape};
+use crate::analysis::execution::ticks::Precision;
 use crate::analysis::sat::Lit;
 use crate::design::{ClockId, CoreId};
 
@@ -21,254 +22,209 @@ struct Candidate {
     outranked: Lit,
 }
 
-/// For each pool, element `n` says that more than `n` steps of its time are used.
-type Used = FxHashMap<PoolId, Vec<Lit>>;
+/// One phase of a clock.
+struct Stage {
+    clock: ClockId,
+    phase: usize,
+    /// The legs of each open queue that can be under way, from the most urgent down.
+    queues: Vec<(QueueId, Vec<LegId>)>,
+}
 
-impl Encoding {
-    pub(super) fn require_scheduling(&mut self, facts: Facts) {
-        let graph = facts.graph;
-        for &event in &self.events {
-            if let EventKind::Take { lock, .. } = graph.kind(event) {
-                self.takes.entry(lock).or_default().push(event);
-            }
-            if let Some(leg) =
-                graph.leg_of(event).filter(|&leg| graph.legs[leg].steps.start == event)
-            {
-                graph.legs[leg]
-                    .queues
-                    .iter()
-                    .for_each(|&queue| self.queues.entry(queue).or_default().push(leg));
-            }
-        }
-        for legs in self.queues.values_mut() {
-            legs.sort_by_key(|&leg| Reverse(graph.legs[leg].priority));
-        }
-        self.require_capacities(graph, None, State::Cut);
-        for clock in self.clocks.keys().copied().collect_vec() {
-            let (phases, mut used) = (self.clocks[&clock].phases.clone(), Used::default());
-            for (index, phase) in phases.iter().enumerate() {
-                for tick in phase.ticks.clone().filter(|_| !phase.is_instant) {
-                    self.require_priorities(facts, clock, phase, tick);
-                    self.require_capacities(graph, Some(clock), State::After(tick));
+/// For each pool, element `n` is true if more than `n` steps of its time are used.
+type Used = IndexVec<PoolId, Vec<Lit>>;
+
+/// Roughly how many pairs of a point and a step of some job's time have to be counted.
+pub fn units_of_work(shape: &Shape) -> usize {
+    let of_job = |(leg, job): (&Leg, &Job)| {
+        let timeline = &shape.clocks[leg.clock];
+        let time =
+            |phase: usize| timeline.phases[phase.min(timeline.phases.len() - 1)].moment.time();
+        let room =
+            time(shape.nodes[job.end()].phases.end) - time(shape.nodes[job.start].phases.start);
+        let points = room.max(0).checked_div(timeline.step)?;
+        Some((points * points.min(shape.pools[job.pool?] / timeline.step) / 2) as usize)
+    };
+    let jobs = shape.legs.iter().flat_map(|leg| leg.jobs.iter().map(move |job| (leg, job)));
+    jobs.filter_map(of_job).sum()
+}
+
+impl Encoding<'_> {
+    pub(super) fn require_scheduling(&mut self) {
+        let mut used: Used = index_vec![Vec::new(); self.shape.pools.len()];
+        self.require_capacities(None, State::Cut);
+        for (clock, timeline) in self.shape.clocks.iter_enumerated() {
+            for phase in timeline.phases.iter().positions(|phase| !phase.is_instant) {
+                let stage = self.stage(clock, phase);
+                for tick in self.clocks[clock].of(phase) {
+                    self.require_priorities(&stage, tick);
+                    self.require_capacities(Some(clock), State::After(tick));
                 }
-                match phases.get(index + 1) {
-                    Some(next) if next.is_instant => {
-                        self.require_need_of_time(facts, clock, phase, &used)
-                    }
-                    Some(_) if !phase.is_instant => {
-                        self.require_running(facts, clock, phase, &mut used)
-                    }
-                    _ => {}
+                match timeline.phases.get(phase + 1) {
+                    Some(next) if next.is_instant => self.require_need_of_time(&stage, &used),
+                    Some(_) => self.require_running(&stage, &mut used),
+                    None => {}
                 }
             }
         }
         if self.precision == Precision::Exact {
-            self.require_one_event_a_tick(graph);
+            self.require_one_event_a_tick();
         }
     }
 
     /// A literal for "the step is the first event behind the cut".
-    pub(super) fn comes_next(&mut self, facts: Facts, step: EventId) -> Lit {
-        let graph = facts.graph;
+    pub(super) fn comes_next(&mut self, step: NodeId) -> Lit {
+        let shape = self.shape;
         if let Some(&known) = self.is_next.get(&step) {
             return known;
         }
         let next = self.formula.fresh();
         self.is_next.insert(step, next);
-        self.formula.implies(next, !self.cut[&step]);
-        self.require_causes_in_cut(facts, step, next);
-        self.require_by_cut(graph, step, next);
-        let Some(leg) = graph.leg_of(step).map(|leg| &graph.legs[leg]) else { return next };
-        let rivals = self.queues[&leg.queues[0]].iter().copied();
-        for rival in rivals
-            .take_while(|&rival| {
-                leg.priority.is_some() && graph.legs[rival].priority > leg.priority
-            })
-            .collect_vec()
-        {
-            let ready = self.is_ready(facts, rival, State::Cut);
+        self.formula.implies(next, !self.cut[step]);
+        self.require_past_in_cut(step, next);
+        let Some(leg) = shape.leg_of(step) else { return next };
+        let outranks = |&&it: &&LegId| shape.legs[it].rank.is_some_and(|it| Some(it) < leg.rank);
+        for &rival in shape.queues[leg.queue].legs.iter().take_while(outranks) {
+            let ready = self.is_ready(rival, State::Cut);
             self.formula.implies(next, !ready);
         }
-        if let EventKind::Take { lock, .. } = graph.kind(step) {
-            let full = self.is_full(graph, lock, None, State::Cut);
+        if let Kind::Take(_, lock) = shape.nodes[step].kind {
+            let full = self.is_full(lock, State::Cut);
             self.formula.implies(next, !full);
         }
         next
     }
 
+    fn stage(&self, clock: ClockId, phase: usize) -> Stage {
+        let (shape, ticks) = (self.shape, self.clocks[clock].of(phase));
+        let is_live = |&leg: &LegId| {
+            let steps = &shape.legs[leg].steps;
+            self.ticks_of(steps.start).start < ticks.end
+                && ticks.start < self.ticks_of(steps.end - 1).end
+        };
+        let open = (shape.queues.iter_enumerated())
+            .filter(|(_, queue)| shape.legs[queue.legs[0]].clock == clock && queue.is_open(phase));
+        let live =
+            open.map(|(id, queue)| (id, queue.legs.iter().copied().filter(is_live).collect()));
+        Stage { clock, phase, queues: live.collect() }
+    }
+
     /// Whether a leg has all that it waits for, is unfinished and is not blocked.
-    fn is_ready(&mut self, facts: Facts, id: LegId, state: State) -> Lit {
-        let (graph, leg) = (facts.graph, &facts.graph.legs[id]);
-        let mut all = vec![
-            self.is_enabled(facts, leg.steps.start, state),
-            !self.has(leg.steps.end - 1, state),
-        ];
+    fn is_ready(&mut self, id: LegId, state: State) -> Lit {
+        let (shape, leg) = (self.shape, &self.shape.legs[id]);
+        let mut all =
+            vec![self.is_enabled(leg.steps.start, state), !self.has(leg.steps.end - 1, state)];
         for step in each(&leg.steps).filter(|_| leg.takes_locks) {
-            let EventKind::Take { lock, .. } = graph.kind(step) else { continue };
+            let Kind::Take(_, lock) = shape.nodes[step].kind else { continue };
             // What other clocks hold at this tick is not known.
-            let full = match graph.spans_clocks(lock) {
+            let full = match shape.locks[lock].spans_clocks {
                 true => self.formula.fresh(),
-                false => self.is_full(graph, lock, None, state),
+                false => self.is_full(lock, state),
             };
-            let blocked = [self.is_enabled(facts, step, state), !self.has(step, state), full];
+            let blocked = [self.is_enabled(step, state), !self.has(step, state), full];
             all.push(!self.formula.and(blocked));
         }
         self.formula.and(all)
     }
 
-    fn holders(
-        &mut self,
-        graph: &JobGraph,
-        lock: LockId,
-        clock: Option<ClockId>,
-        state: State,
-    ) -> Vec<Lit> {
-        let held = self.takes[&lock].clone().into_iter().filter_map(|take| {
-            let EventKind::Take { until, .. } = graph.kind(take) else { return None };
-            let known = clock.is_none()
-                || [take, until].iter().all(|&event| graph.events[event].clock == clock);
-            known.then(|| self.formula.and([self.has(take, state), !self.has(until, state)]))
-        });
-        held.collect()
+    fn holders(&mut self, lock: LockId, clock: Option<ClockId>, state: State) -> Vec<Lit> {
+        let shape = self.shape;
+        let is_known = |&&(take, until): &&(NodeId, NodeId)| {
+            clock.is_none() || [take, until].iter().all(|&it| shape.nodes[it].clock == clock)
+        };
+        let holds = |&(take, until): &(NodeId, NodeId)| {
+            self.formula.and([self.has(take, state), !self.has(until, state)])
+        };
+        shape.locks[lock].holds.iter().filter(is_known).map(holds).collect()
     }
 
-    fn is_full(
-        &mut self,
-        graph: &JobGraph,
-        lock: LockId,
-        clock: Option<ClockId>,
-        state: State,
-    ) -> Lit {
-        let holders = self.holders(graph, lock, clock, state);
-        self.formula.at_least(graph.locks[lock].capacity, &holders)
+    fn is_full(&mut self, lock: LockId, state: State) -> Lit {
+        let holders = self.holders(lock, None, state);
+        self.formula.at_least(self.shape.locks[lock].capacity, &holders)
     }
 
-    fn require_capacities(&mut self, graph: &JobGraph, clock: Option<ClockId>, state: State) {
-        for lock in self.takes.keys().copied().collect_vec() {
-            let holders = self.holders(graph, lock, clock, state);
-            self.formula.at_most(graph.locks[lock].capacity, &holders);
+    fn require_capacities(&mut self, clock: Option<ClockId>, state: State) {
+        for (id, lock) in self.shape.locks.iter_enumerated() {
+            let holders = self.holders(id, clock, state);
+            self.formula.at_most(lock.capacity, &holders);
         }
     }
 
-    /// The legs of each open queue of the clock that can be ready around the tick, each with
-    /// whether one of those above it `stays` ready.
+    /// The legs of the stage by core, each with whether one of those above it `stays` ready.
     fn candidates(
         &mut self,
-        facts: Facts,
-        clock: ClockId,
-        phase: &Phase,
-        tick: usize,
+        stage: &Stage,
         mut stays: impl FnMut(&mut Self, LegId) -> Lit,
     ) -> BTreeMap<CoreId, Vec<Candidate>> {
-        let graph = facts.graph;
-        let is_live = |&leg: &LegId| {
-            let steps = &graph.legs[leg].steps;
-            graph.clock_of(leg) == clock
-                && self.ticks_of(graph, steps.start).start <= tick
-                && tick < self.ticks_of(graph, steps.end - 1).end
-        };
-        let open = self.queues.iter().filter(|&(&queue, _)| graph.is_open(queue, phase.moment));
-        let live = open
-            .map(|(&queue, legs)| (queue, legs.iter().copied().filter(is_live).collect_vec()))
-            .collect_vec();
+        let (shape, never) = (self.shape, self.formula.constant(false));
         let (mut cores, mut known) = (BTreeMap::<_, Vec<_>>::new(), FxHashMap::default());
-        for (queue, legs) in live {
-            let mut above = self.formula.constant(false);
-            for level in legs.chunk_by(|&a, &b| graph.legs[a].priority == graph.legs[b].priority) {
-                let ready = level
-                    .iter()
-                    .map(|&leg| *known.entry(leg).or_insert_with(|| stays(self, leg)))
-                    .collect_vec();
-                let outranked = if graph.legs[level[0]].priority.is_some() {
-                    above
-                } else {
-                    self.formula.constant(false)
+        for (queue, legs) in &stage.queues {
+            let (mut above, mut last_level) = (never, Vec::new());
+            for level in legs.chunk_by(|&a, &b| shape.legs[a].rank == shape.legs[b].rank) {
+                let is_ranked = shape.legs[level[0]].rank.is_some();
+                above = match is_ranked {
+                    true => self.formula.or(last_level.drain(..).chain([above])),
+                    false => never,
                 };
-                let candidates = level.iter().zip(&ready).map(|(&leg, &ready)| Candidate {
-                    leg,
-                    ready,
-                    outranked,
-                });
-                cores.entry(graph.queues[queue].core).or_default().extend(candidates);
-                above = self.formula.or(ready.into_iter().chain([above]));
+                for &leg in level {
+                    let ready = *known.entry(leg).or_insert_with(|| stays(self, leg));
+                    let candidate = Candidate { leg, ready, outranked: above };
+                    cores.entry(shape.queues[*queue].core).or_default().push(candidate);
+                    last_level.push(ready);
+                }
             }
         }
         cores
     }
 
     /// No step falls into a tick all through which a more urgent leg is ready.
-    fn require_priorities(&mut self, facts: Facts, clock: ClockId, phase: &Phase, tick: usize) {
-        let graph = facts.graph;
-        let stays = |this: &mut Self, leg: LegId| {
+    fn require_priorities(&mut self, stage: &Stage, tick: usize) {
+        let legs = &self.shape.legs;
+        let stays = |this: &mut Self, id: LegId| {
             // Within a coarse tick, a leg can be blocked and freed again.
-            let unsure = graph.legs[leg].takes_locks && this.precision == Precision::Coarse;
-            if unsure || graph.legs[leg].priority.is_none() {
+            let is_unsure = legs[id].takes_locks && this.precision == Precision::Coarse;
+            if is_unsure || legs[id].rank.is_none() {
                 return this.formula.constant(false);
             }
-            let ready = this.is_ready(facts, leg, State::Before(tick));
-            this.formula.and([ready, !this.has(graph.legs[leg].steps.end - 1, State::After(tick))])
+            let ready = this.is_ready(id, State::Before(tick));
+            this.formula.and([ready, !this.has(legs[id].steps.end - 1, State::After(tick))])
         };
-        for candidate in self.candidates(facts, clock, phase, tick, stays).into_values().flatten() {
-            for step in each(&graph.legs[candidate.leg].steps) {
-                let clause = [
-                    !candidate.outranked,
-                    self.has(step, State::Before(tick)),
-                    !self.has(step, State::After(tick)),
-                ];
-                self.formula.clause(clause);
+        for Candidate { leg, outranked, .. } in
+            self.candidates(stage, stays).into_values().flatten()
+        {
+            for step in each(&legs[leg].steps) {
+                let [before, after] =
+                    [State::Before, State::After].map(|it| self.has(step, it(tick)));
+                self.formula.clause([!outranked, before, !after]);
             }
         }
     }
 
-    fn candidates_after(
-        &mut self,
-        facts: Facts,
-        clock: ClockId,
-        phase: &Phase,
-    ) -> (State, BTreeMap<CoreId, Vec<Candidate>>) {
-        let tick = phase.ticks.end - 1;
-        let state = State::After(tick);
-        (
-            state,
-            self.candidates(facts, clock, phase, tick, |this, leg| {
-                this.is_ready(facts, leg, state)
-            }),
-        )
+    fn candidates_after(&mut self, stage: &Stage) -> (State, BTreeMap<CoreId, Vec<Candidate>>) {
+        let state = State::After(self.clocks[stage.clock].last_of(stage.phase));
+        (state, self.candidates(stage, |this, leg| this.is_ready(leg, state)))
     }
 
-    fn is_used_up(&self, graph: &JobGraph, job: JobId, step: Picos, used: &Used) -> Lit {
-        let Some(pool) = graph.jobs[job].pool else { return self.formula.constant(false) };
-        match graph.pools[pool]
-            .checked_div(step)
-            .unwrap_or(0)
-            .checked_sub(1)
-            .filter(|&last| last >= 0)
-        {
+    fn is_used_up(&self, job: &Job, step: Picos, used: &Used) -> Lit {
+        let Some(pool) = job.pool else { return self.formula.constant(false) };
+        let units = self.shape.pools[pool].checked_div(step).unwrap_or(0) as usize;
+        match units.checked_sub(1) {
             None => self.formula.constant(true),
-            Some(last) => used
-                .get(&pool)
-                .and_then(|counts| counts.get(last as usize).copied())
-                .unwrap_or(self.formula.constant(false)),
+            Some(last) => used[pool].get(last).copied().unwrap_or(self.formula.constant(false)),
         }
     }
 
     /// An instant comes only when each busy core has turned to a job that may need more time.
-    fn require_need_of_time(&mut self, facts: Facts, clock: ClockId, phase: &Phase, used: &Used) {
-        let (graph, step) = (facts.graph, self.clocks[&clock].step);
-        let (state, cores) = self.candidates_after(facts, clock, phase);
+    fn require_need_of_time(&mut self, stage: &Stage, used: &Used) {
+        let (shape, (state, cores)) = (self.shape, self.candidates_after(stage));
         for candidates in cores.values() {
             let mut needs_time = Vec::new();
             for &Candidate { leg, ready, outranked } in candidates {
                 let mut reached = self.formula.constant(true);
-                for job in each(&graph.legs[leg].jobs) {
-                    let ended = self.has(graph.jobs[job].end(), state);
-                    needs_time.push(self.formula.and([
-                        ready,
-                        !outranked,
-                        reached,
-                        !ended,
-                        !self.is_used_up(graph, job, step, used),
-                    ]));
+                for job in &shape.legs[leg].jobs {
+                    let ended = self.has(job.end(), state);
+                    let has_time = !self.is_used_up(job, shape.clocks[stage.clock].step, used);
+                    needs_time
+                        .push(self.formula.and([ready, !outranked, reached, !ended, has_time]));
                     reached = ended;
                 }
             }
@@ -278,9 +234,9 @@ impl Encoding {
     }
 
     /// From one point to the next, each core with a ready leg runs a started job that has time left.
-    fn require_running(&mut self, facts: Facts, clock: ClockId, phase: &Phase, used: &mut Used) {
-        let (graph, step) = (facts.graph, self.clocks[&clock].step);
-        let (state, cores) = self.candidates_after(facts, clock, phase);
+    fn require_running(&mut self, stage: &Stage, used: &mut Used) {
+        let (shape, (state, cores)) = (self.shape, self.candidates_after(stage));
+        let timeline = &shape.clocks[stage.clock];
         let mut places = BTreeMap::<LegId, Vec<Lit>>::new();
         let mut busy = Vec::new();
         for (&core, candidates) in &cores {
@@ -288,60 +244,54 @@ impl Encoding {
             for (candidate, &runs) in candidates.iter().zip(&here) {
                 self.formula.implies(runs, !candidate.outranked);
                 self.formula.implies(runs, candidate.ready);
-                self.runs.push((core, phase.moment.time(), candidate.leg, runs));
+                let time = timeline.phases[stage.phase].moment.time();
+                self.runs.push((core, time, candidate.leg, runs));
                 places.entry(candidate.leg).or_default().push(runs);
             }
             self.formula.at_most(1, &here);
             busy.push(self.formula.or(here));
         }
         for (candidates, busy) in cores.values().zip(busy) {
-            for candidate in candidates {
-                self.formula.clause(
-                    [!candidate.ready, busy]
-                        .into_iter()
-                        .chain(places[&candidate.leg].iter().copied()),
-                );
+            for Candidate { leg, ready, .. } in candidates {
+                self.formula.clause([!*ready, busy].into_iter().chain(places[leg].iter().copied()));
             }
         }
         let mut spending = BTreeMap::<PoolId, Vec<Lit>>::new();
         for (leg, places) in places {
             self.formula.at_most(1, &places);
-            let runs = self.formula.or(places);
-            let mut in_a_job = vec![!runs];
-            for id in each(&graph.legs[leg].jobs) {
-                let job = graph.jobs[id];
-                let begun = match graph.regime == Regime::Adrift && graph.legs[leg].takes_locks {
-                    true if id == graph.legs[leg].jobs.start => runs,
-                    true => self.has(graph.jobs[id - 1].end(), state),
+            let (leg, runs) = (&shape.legs[leg], self.formula.or(places));
+            let (mut in_a_job, mut reached) = (vec![!runs], runs);
+            for job in &leg.jobs {
+                let begun = match shape.regime == Regime::Adrift && leg.takes_locks {
+                    true => reached,
                     false => self.has(job.start, state),
                 };
-                let running = self.formula.and([runs, begun, !self.has(job.end(), state)]);
-                self.formula.implies(running, !self.is_used_up(graph, id, step, used));
+                reached = self.has(job.end(), state);
+                let running = self.formula.and([runs, begun, !reached]);
+                self.formula.implies(running, !self.is_used_up(job, timeline.step, used));
                 in_a_job.push(running);
-                if let Some(pool) = job.pool.filter(|&pool| graph.pools[pool] > 0) {
+                if let Some(pool) = job.pool.filter(|&pool| shape.pools[pool] > 0) {
                     spending.entry(pool).or_default().push(running);
                 }
             }
             self.formula.clause(in_a_job);
         }
         for (pool, running) in spending {
-            let (spends, counts) = (self.formula.or(running), used.entry(pool).or_default());
-            if (counts.len() as Picos) < graph.pools[pool] / step {
+            let (spends, counts) = (self.formula.or(running), &mut used[pool]);
+            if (counts.len() as Picos) < shape.pools[pool] / timeline.step {
                 counts.push(self.formula.constant(false));
             }
             self.formula.count_up(counts, spends);
         }
     }
 
-    fn require_one_event_a_tick(&mut self, graph: &JobGraph) {
+    fn require_one_event_a_tick(&mut self) {
+        let shape = self.shape;
         let mut entering = BTreeMap::<_, Vec<Lit>>::new();
-        for event in self.events.clone().into_iter().filter(|&event| needs_own_tick(graph, event)) {
-            for tick in self.ticks_of(graph, event) {
-                let enters = self.formula.and([
-                    self.has(event, State::After(tick)),
-                    !self.has(event, State::Before(tick)),
-                ]);
-                entering.entry((graph.events[event].clock, tick)).or_default().push(enters);
+        for (id, node) in shape.nodes.iter_enumerated().filter(|it| it.1.needs_own_tick()) {
+            for (clock, tick) in node.clock.into_iter().cartesian_product(self.ticks_of(id)) {
+                let enters = [self.has(id, State::After(tick)), !self.has(id, State::Before(tick))];
+                entering.entry((clock, tick)).or_default().push(self.formula.and(enters));
             }
         }
         let mut previous = None;
@@ -349,11 +299,8 @@ impl Encoding {
             self.formula.at_most(1, &events);
             // Empty ticks come last in their phase, so that one order has one model.
             let is_used = self.formula.or(events);
-            let phase = clock.and_then(|clock| self.clocks[&clock].phase_of(tick));
-            if let Some(before) = previous
-                .replace(is_used)
-                .filter(|_| phase.is_some_and(|phase| phase.ticks.start < tick))
-            {
+            let first = self.clocks[clock].of(self.clocks[clock].phase_of(tick)).start;
+            if let Some(before) = previous.replace(is_used).filter(|_| first < tick) {
                 self.formula.implies(is_used, before);
             }
         }

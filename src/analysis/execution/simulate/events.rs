@@ -139,9 +139,9 @@ impl Simulator<'_> {
         for gap in graph.gaps_from(event) {
             match gap.kind {
                 GapKind::AtMost => self.schedule(gap.to, moment.within(gap.time), Need::Required),
-                GapKind::MoreThan => drop(
-                    self.not_until.insert(gap.to, Moment::before(moment.time() + gap.time + 1)),
-                ),
+                GapKind::MoreThan => {
+                    self.not_until.insert(gap.to, graph.overdue_from(gap, moment.time()));
+                }
                 GapKind::ByBoundary(_) => {
                     if let Some(boundary) = graph.boundary_for(gap, moment.time()) {
                         self.missing[boundary] += 1;
