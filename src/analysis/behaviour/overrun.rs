@@ -1,6 +1,8 @@
 //! Finds the tasks that can newly be unfinished at their deadlines.
 
-use index_vec::IndexVec;
+use std::rc::Rc;
+
+use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 
 use super::setting::{Setting, states_time};
@@ -10,60 +12,56 @@ use crate::analysis::execution::{Drive, Goal, JobId, Paces, Undecided, Witness};
 use crate::design::{Design, TaskId};
 use crate::prose::listed;
 
-/// For each task, a job that can be late, with the execution.
-type Lateness = IndexVec<TaskId, Result<Option<(JobId, Witness)>, Undecided>>;
+/// Whether a task can be unfinished at a deadline.
+#[derive(Clone)]
+pub enum Lateness<'a> {
+    Never,
+    /// A job that is, in an execution of the design as it is unrolled there.
+    Late(Rc<Side<'a>>, JobId, Witness),
+    /// It is on time as far as was looked, but falls behind or has more work than time before it.
+    PilingUp,
+    Unknown,
+}
+
+type Tasks<'a> = IndexVec<TaskId, Lateness<'a>>;
 
 pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
-    let pair = inquiry.pair;
-    let is_same = can_be_late(pair.base, &inquiry.scope.paces[0]) && inquiry.is_same;
-    let variant = (!is_same)
-        .then(|| lateness(inquiry, pair.variant, &inquiry.scope.paces[1], &|_| true))
-        .flatten();
+    let (pair, paces) = (inquiry.pair, &inquiry.scope.paces);
+    let never = |design: &Design| index_vec![Lateness::Never; design.tasks.len()];
+    let is_same = can_be_late(pair.base, &paces[0]) && inquiry.is_same;
+    let variant = (!is_same).then(|| lateness(inquiry, pair.variant, &paces[1], &|_| true));
+    let variant = variant.flatten().unwrap_or_else(|| never(pair.variant));
     // Where the variant is on time, the base's being late is only worth a warning.
     let matters = |task: TaskId| {
-        let late = variant.as_ref().zip(pair.in_variant[task]).map(|((_, late), task)| &late[task]);
-        late.is_some_and(|answer| !matches!(answer, Ok(None)))
+        pair.in_variant[task].is_some_and(|it| !matches!(variant[it], Lateness::Never))
     };
-    let base = lateness(inquiry, pair.base, &inquiry.scope.paces[0], &matters);
-    let in_base = |task: TaskId| {
-        base.as_ref().map_or(Ok(false), |(_, late)| {
-            late[task].as_ref().map(Option::is_some).map_err(|_| Undecided)
-        })
-    };
-    behaviour.base_overruns =
-        pair.base.tasks.indices().filter(|&task| matches!(in_base(task), Ok(true))).collect();
+    let base =
+        lateness(inquiry, pair.base, &paces[0], &matters).unwrap_or_else(|| never(pair.base));
+    let is_late = |task: TaskId| matches!(base[task], Lateness::Late(..));
+    behaviour.base_overruns = pair.base.tasks.indices().filter(|&task| is_late(task)).collect();
     let has_deadline = |task| {
         let thread = &pair.base.threads[pair.base.thread_of(task)];
-        inquiry.scope.paces[0].runs(pair.base.tasks[task].body)
+        paces[0].runs(pair.base.tasks[task].body)
             && (thread.period.is_some() || thread.deadline.is_some())
     };
-    behaviour.compared.deadlines = pair
-        .matched()
-        .filter(|&(task, _)| has_deadline(task) && !matches!(in_base(task), Ok(true)))
-        .count();
-    let Some((variant, late)) = variant else { return };
-    let (old, new) =
-        (base.as_ref().map(|base| overload::of_tasks(&base.0)), overload::of_tasks(&variant));
+    behaviour.compared.deadlines =
+        pair.matched().filter(|&(task, _)| has_deadline(task) && !is_late(task)).count();
     let (mut undecided, mut piling_up) = (Vec::new(), Vec::new());
     for (task, partner) in pair.matched() {
-        match (in_base(task), &late[partner]) {
-            (Ok(true), _) => {}
-            (_, Ok(None)) if new[partner] && !old.as_ref().is_some_and(|old| old[task]) => {
-                piling_up.push(&*pair.base.tasks[task].element.path);
+        let name = &*pair.base.tasks[task].element.path;
+        match (&base[task], &variant[partner]) {
+            (Lateness::Late(..), _) | (_, Lateness::Never) => {}
+            (Lateness::Never, Lateness::Late(side, job, witness)) => {
+                let evidence = inquiry.narrator.overrun(side, *job, witness);
+                behaviour.overruns.push(Overrun { task, evidence });
             }
-            (_, Ok(None)) => {}
-            (Ok(false), Ok(Some((job, witness)))) => {
-                behaviour.overruns.push(Overrun {
-                    task,
-                    evidence: inquiry.narrator.overrun(&variant, *job, witness),
-                });
-            }
-            _ => undecided.push(&*pair.base.tasks[task].element.path),
+            (Lateness::PilingUp, _) | (_, Lateness::PilingUp) => piling_up.push(name),
+            _ => undecided.push(name),
         }
     }
     if !piling_up.is_empty() {
         behaviour.undecided.push(format!(
-            "The deadlines of {}: they are met in the first hyper-periods, but the core has more work than time.",
+            "The deadlines of {}: work piles up before them, too slowly to make them late within the limits.",
             listed(piling_up.into_iter())
         ));
     }
@@ -90,23 +88,33 @@ fn lateness<'a>(
     design: &'a Design,
     paces: &'a Paces,
     matters: &dyn Fn(TaskId) -> bool,
-) -> Option<(Side<'a>, Lateness)> {
+) -> Option<Tasks<'a>> {
     if !can_be_late(design, paces) {
         return None;
     }
     // One span stands for all only if no work is left over at its end. Of threads that are not
     // periodic, work can be left over with no deadline missed.
-    let longer = inquiry.scope.setting.doubled().filter(|_| design.tasks.indices().any(matters));
+    let mut setting = &inquiry.scope.setting;
+    let longer = setting.doubled().filter(|_| design.tasks.indices().any(matters));
     let is_periodic = paces.bodies.iter().all(|pace| pace.drive == Drive::Periodic);
-    if is_periodic || longer.is_none() {
-        let (side, late) =
-            lateness_within(inquiry, &inquiry.scope.setting, design, paces, matters)?;
-        let count = late.iter().filter(|answer| matches!(answer, Ok(Some(_)))).count();
-        if count == 0 || count == late.len() || longer.is_none() {
-            return Some((side, late));
-        }
+    let within = |setting| lateness_within(inquiry, setting, design, paces, matters);
+    setting = longer.as_ref().filter(|_| !is_periodic).unwrap_or(setting);
+    let (mut side, mut tasks) = within(setting)?;
+    let count = tasks.iter().filter(|it| matches!(it, Lateness::Late(..))).count();
+    if let Some(longer) =
+        longer.as_ref().filter(|_| is_periodic && 0 < count && count < tasks.len())
+    {
+        (setting, (side, tasks)) = (longer, within(longer)?);
     }
-    lateness_within(inquiry, &longer?, design, paces, matters)
+    let is_open = |&task: &TaskId| {
+        let mut runs = side.jobs(task).map(|job| &side.graph().runs[side.graph().jobs[job].run]);
+        matches!(tasks[task], Lateness::Never) && matters(task) && runs.any(|it| it.due.is_some())
+    };
+    let open = design.tasks.indices().filter(is_open).collect_vec();
+    if !open.is_empty() && inquiry.scope.setting.has_periods {
+        overload::follow(&side, setting, &open, &mut tasks);
+    }
+    Some(tasks)
 }
 
 fn lateness_within<'a>(
@@ -115,7 +123,7 @@ fn lateness_within<'a>(
     design: &'a Design,
     paces: &'a Paces,
     matters: &dyn Fn(TaskId) -> bool,
-) -> Option<(Side<'a>, Lateness)> {
+) -> Option<(Rc<Side<'a>>, Tasks<'a>)> {
     let mut side =
         Side::new(design, paces, setting, setting.late_unrolling(), inquiry.options).ok()?;
     let (graph, bounds) = (side.graph(), &side.oracle.bounds);
@@ -140,10 +148,12 @@ fn lateness_within<'a>(
     let answers = both
         .map(|(thorough, hasty)| if matches!(thorough, Ok(None)) { hasty } else { thorough })
         .zip(jobs);
-    let late = answers
-        .map(|(answer, jobs)| {
-            answer.map(|found| found.map(|(index, witness)| (jobs[index], witness)))
-        })
-        .collect();
-    Some((side, late))
+    let answers = answers.collect_vec();
+    let side = Rc::new(side);
+    let tasks = answers.into_iter().map(|(answer, jobs)| match answer {
+        Ok(Some((index, witness))) => Lateness::Late(Rc::clone(&side), jobs[index], witness),
+        Ok(None) => Lateness::Never,
+        Err(Undecided) => Lateness::Unknown,
+    });
+    Some((Rc::clone(&side), tasks.collect()))
 }

@@ -32,7 +32,7 @@ pub struct Setting {
     pub is_shortened: bool,
     /// Whether every job lies within its frame, and nothing but periods repeats.
     pub keeps_to_frames: bool,
-    has_periods: bool,
+    pub has_periods: bool,
     /// Roughly how many jobs and messages of one design are unrolled.
     size: f64,
 }
@@ -154,6 +154,15 @@ impl Setting {
         fits.then(|| Self { span: 2 * self.span, horizon, ..self.clone() })
     }
 
+    /// So many times the span, or as much as the limit on jobs allows. Absent if that is no more.
+    pub fn stretched(&self, factor: usize, paced: Paced) -> Option<Self> {
+        let lag = self.horizon - self.span;
+        let most = ((job_limit(&[paced]) / jobs_per_pico(paced)) as Picos).min(MAX_TIME - 1) - lag;
+        let span = self.span.saturating_mul(factor as Picos).min(most);
+        let fits = self.cut_off.is_none() && span > self.span;
+        fits.then(|| Self { span, horizon: span + lag, ..self.clone() })
+    }
+
     pub fn late_unrolling(&self) -> Unrolling {
         Unrolling { regime: Regime::Late, horizon: self.horizon, unstated_as_zero: true }
     }
@@ -197,12 +206,7 @@ impl Setting {
         hyper_period: Picos,
     ) -> Result<(), String> {
         let density = designs.iter().map(|&paced| jobs_per_pico(paced)).fold(0.0, f64::max);
-        let tasks = designs
-            .iter()
-            .map(|(design, _)| design.tasks.len() + design.streams.len())
-            .max()
-            .unwrap_or(0);
-        let limit = MAX_JOBS + JOBS_PER_TASK * tasks as f64;
+        let limit = job_limit(designs);
         let longest = periods.last().copied().unwrap_or(1);
         let window_changes =
             designs.iter().flat_map(|(design, _)| &design.partitions).map(|partition| {
@@ -241,6 +245,11 @@ impl Setting {
         self.size = self.horizon as f64 * density;
         Ok(())
     }
+}
+
+fn job_limit(designs: &[Paced]) -> f64 {
+    let tasks = designs.iter().map(|(design, _)| design.tasks.len() + design.streams.len()).max();
+    MAX_JOBS + JOBS_PER_TASK * tasks.unwrap_or(0) as f64
 }
 
 pub fn jobs_per_pico((design, paces): Paced) -> f64 {

@@ -31,6 +31,17 @@ impl<'a> Side<'a> {
         how: Unrolling,
         options: &'a Options,
     ) -> Result<Self, Refusal> {
+        Self::with(design, paces, setting, how, options, Oracle::new)
+    }
+
+    pub fn with(
+        design: &'a Design,
+        paces: &'a Paces,
+        setting: &Setting,
+        how: Unrolling,
+        options: &'a Options,
+        oracle: fn(JobGraph, &'a Options) -> Result<Oracle<'a>, Box<Infeasible>>,
+    ) -> Result<Self, Refusal> {
         let Unrolled { graph, waits, cut_short } = unroll(design, paces, how);
         if let Some(stuck) = stuck(&graph, &waits, options) {
             return Err(Refusal::Deadlock(deadlock::among(design, &graph, &stuck)));
@@ -44,7 +55,7 @@ impl<'a> Side<'a> {
                 frames.take_while(|frame| frame.start < span && is_whole(frame.settled)).count()
             })
             .collect();
-        let oracle = Oracle::new(graph, options).map_err(|failure| refusal(design, &failure))?;
+        let oracle = oracle(graph, options).map_err(|failure| refusal(design, &failure))?;
         Ok(Self { design, paces, oracle, compared, cut_short })
     }
 

@@ -41,6 +41,7 @@ pub use links::Links;
 pub use moment::{MAX_TIME, Moment, Picos, Windows, as_time, lcm, picos};
 pub use oracle::{Infeasible, Oracle, Outcome, Undecided};
 pub use pace::{Drive, Paces, Rate, reader, writer};
+pub use plan::Plan;
 pub use sample::{Goal, Sample, Witness};
 pub use stuck::{Stuck, stuck};
 pub use unroll::{Unrolled, Unrolling, unroll};

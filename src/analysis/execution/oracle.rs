@@ -86,6 +86,19 @@ pub struct Infeasible {
 
 impl<'a> Oracle<'a> {
     pub fn new(graph: JobGraph, options: &'a Options) -> Result<Self, Box<Infeasible>> {
+        Self::with_proofs(graph, options, true)
+    }
+
+    /// One that only runs plans, and so spends nothing on bounds and order beyond the rules.
+    pub fn for_plans(graph: JobGraph, options: &'a Options) -> Result<Self, Box<Infeasible>> {
+        Self::with_proofs(graph, options, false)
+    }
+
+    fn with_proofs(
+        graph: JobGraph,
+        options: &'a Options,
+        proves: bool,
+    ) -> Result<Self, Box<Infeasible>> {
         let rules = match precedence::in_time_order(&graph, graph.before.clone()) {
             Ok(rules) => rules,
             Err(stuck) => return Err(Box::new(Infeasible { graph, stuck })),
@@ -105,13 +118,16 @@ impl<'a> Oracle<'a> {
         let Some(first_sample) = first_sample else {
             return Err(Box::new(Infeasible { graph, stuck }));
         };
-        let is_auto = options.engine == Engine::Auto;
-        let is_tight = graph.is_timed() && (is_auto || ticks::are_many(&graph, &bounds));
+        let is_auto = proves && options.engine == Engine::Auto;
+        let is_tight = proves && graph.is_timed() && (is_auto || ticks::are_many(&graph, &bounds));
         if is_tight {
             bounds.tighten(&graph, &rules);
         }
-        let auditor =
-            options.certifier.as_ref().map(|it| Auditor::new(it, &graph, &rules, &mut bounds));
+        let auditor = options
+            .certifier
+            .as_ref()
+            .filter(|_| proves)
+            .map(|it| Auditor::new(it, &graph, &rules, &mut bounds));
         let order = if is_auto {
             let derived = precedence::derive(&graph, &bounds);
             debug_assert!(

@@ -198,17 +198,17 @@ fn worst_read(counts: &[Counts], takes_all: bool) -> (u64, Option<usize>, usize)
     worst
 }
 
-/// Settles the backlogs of the chosen ports by their executions.
+/// Settles the backlogs of the chosen ports by their executions. Tells if it finds that none counts.
 pub fn by_executions(
     (design, paces): (&Design, &Paces),
     chosen: Vec<(&Port, &mut Backlog)>,
     unstated_as_zero: bool,
     options: &Options,
-) {
+) -> bool {
     let setting = (!chosen.is_empty()).then(|| Setting::new(&[(design, paces)], 1));
-    let Some(Ok(setting)) = setting else { return };
+    let Some(Ok(setting)) = setting else { return false };
     let how = setting.unrolling(unstated_as_zero);
-    let Ok(mut side) = Side::new(design, paces, &setting, how, options) else { return };
+    let Ok(mut side) = Side::new(design, paces, &setting, how, options) else { return true };
     let cycle = setting.cut_off.is_none().then(|| paces.hyper_period(design));
     let streams = chosen.iter().flat_map(|(port, _)| port.streams.iter().copied()).collect_vec();
     let counts = series::counts(&mut side, &streams, cycle);
@@ -254,6 +254,7 @@ pub fn by_executions(
             *backlog = claim;
         }
     }
+    false
 }
 
 /// Each run takes the message that dispatched it, which may have come to another port.

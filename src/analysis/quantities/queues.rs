@@ -29,6 +29,8 @@ struct Queues<'a> {
     ports: Vec<Port>,
     backlogs: Vec<Backlog>,
     place: FxHashMap<StreamId, usize>,
+    /// Whether it has turned out that no execution completes in time.
+    is_infeasible: bool,
 }
 
 impl<'a> Queues<'a> {
@@ -40,7 +42,7 @@ impl<'a> Queues<'a> {
         let place = places.flat_map(|(at, port)| port.streams.iter().map(move |&it| (it, at)));
         let (place, backlogs) =
             (place.collect(), backlog::by_frames(design, paces, &ports, options));
-        Self { design, paces, ports, backlogs, place }
+        Self { design, paces, ports, backlogs, place, is_infeasible: false }
     }
 
     fn at_end_of(&self, link: &Link) -> Option<usize> {
@@ -55,7 +57,8 @@ impl<'a> Queues<'a> {
         let open: FxHashSet<usize> = ports.filter(|&it| self.overflows(it).is_none()).collect();
         let all = self.ports.iter().zip(&mut self.backlogs).enumerate();
         let chosen = all.filter(|(at, _)| open.contains(at)).map(|(_, it)| it).collect();
-        backlog::by_executions((self.design, self.paces), chosen, as_zero, options);
+        self.is_infeasible |=
+            backlog::by_executions((self.design, self.paces), chosen, as_zero, options);
     }
 
     fn occupancy(&self, port: usize) -> Occupancy {
@@ -167,10 +170,15 @@ fn compare_once<'a>(
         let (occupancy, fill) = (variant.occupancy(port), variant.backlogs[port].fill.clone());
         quantities.overflows.push(Overflow { link, occupancy, fill, second_comparison: second });
     }
-    if !undecided.is_empty() {
+    let names = listed(undecided.iter().map(String::as_str));
+    // The comparison of behaviour reports a design with no execution, as a finding or as undecided.
+    if !undecided.is_empty() && variant.is_infeasible {
+        quantities.not_analysed.push(format!(
+            "The queues of {names}, since no execution of the variant meets every deadline."
+        ));
+    } else if !undecided.is_empty() {
         quantities.undecided.push(format!(
-            "The queues of {}: no proof and no execution was found within the limits.",
-            listed(undecided.iter().map(String::as_str))
+            "The queues of {names}: no proof and no execution was found within the limits."
         ));
     }
     [base, variant]

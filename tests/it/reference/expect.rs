@@ -11,13 +11,16 @@ use super::product::{Answer, Finding};
 use super::runs::{Paced, Unrolled, pace};
 use super::waivers::Waivers;
 
+/// Work that piles up is followed for this long, which is many times the longest deadline.
+const LONG_ENOUGH: Time = 60;
+
 /// Why the reference has no answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unknown {
     TooManyStates,
     /// A trigger cycle that something enters.
     Endless,
-    /// Work piles up so slowly that some task is first late after two hyper-periods.
+    /// No execution of the variant is in time, and it is open which tasks are late.
     SlowBacklog,
 }
 
@@ -54,16 +57,25 @@ pub fn expect(
     {
         return refused("must-precede-unfounded");
     }
-    let mut unwaivable = BTreeSet::new();
+    let (mut unwaivable, mut open) = (BTreeSet::new(), BTreeSet::new());
     if !stuck[1].is_empty() {
         let calls = stuck[1].iter().flat_map(|&thread| &models[1].threads[thread].calls);
         let tasks: BTreeSet<_> =
             calls.map(|call| call.task).filter(|&it| models[0].has(it)).collect();
         unwaivable.insert(("deadlock", tasks.into_iter().collect()));
     } else if flavour == Flavour::Timed {
-        let (old, new) = (pair.late(0, most_states)?, pair.late(1, most_states)?);
-        let late = new.difference(&old).filter(|task| pair.matched.contains(task));
-        unwaivable.extend(late.map(|&task| ("overrun", vec![task])));
+        let (old, is_old_all) = pair.late(0, most_states)?;
+        let (new, is_new_all) = pair.late(1, most_states)?;
+        for &task in pair.matched.iter().filter(|task| !old.contains(task)) {
+            match new.contains(&task) {
+                true if is_old_all => unwaivable.insert(("overrun", vec![task])),
+                false if is_new_all => continue,
+                _ => open.insert(("overrun", vec![task])),
+            };
+        }
+    }
+    if !readings[0][1].is_feasible && unwaivable.is_empty() && !open.is_empty() {
+        return Err(Unknown::SlowBacklog);
     }
     // An order that cannot be compared is not silently taken to hold.
     let is_undecided =
@@ -79,7 +91,7 @@ pub fn expect(
         }
         found
     });
-    Ok(Answer { waived: &raw - &findings, findings, is_undecided, ..Answer::default() })
+    Ok(Answer { waived: &raw - &findings, findings, open, is_undecided, ..Answer::default() })
 }
 
 /// The comparisons that a pair needs.
@@ -172,15 +184,27 @@ impl<'a> Pair<'a> {
         }
     }
 
-    /// The tasks that can be unfinished at their deadlines.
-    fn late(&self, side: usize, most_states: usize) -> Result<BTreeSet<Task>, Unknown> {
+    /// The tasks that can be unfinished at their deadlines, and whether that is all of them. Time
+    /// goes on while runs lag ever more.
+    fn late(&self, side: usize, most_states: usize) -> Result<(BTreeSet<Task>, bool), Unknown> {
         let within = |periods: Time| {
             let (paced, until) = (&self.paced[side], periods * self.hyper_period);
             let unrolled = paced.unroll(if self.has_periods { until } else { self.hyper_period });
-            Ok(explore(&Machine::new(paced, &unrolled, Reading::Overrun, until), most_states)?.late)
+            explore(&Machine::new(paced, &unrolled, Reading::Overrun, until), most_states)
         };
-        let late = within(2)?;
-        if late == within(5)? { Ok(late) } else { Err(Unknown::SlowBacklog) }
+        let (mut periods, mut known) = (2, within(2)?);
+        while known.late.len() < self.models[side].tasks().count() {
+            periods = periods * 5 / 2;
+            let Ok(longer) = within(periods) else { return Ok((known.late, false)) };
+            let is_steady = !self.has_periods || longer.lags == known.lags;
+            let is_long = periods * self.hyper_period >= LONG_ENOUGH;
+            let is_same = longer.late == known.late;
+            if is_long || is_steady && is_same {
+                return Ok((longer.late, is_same));
+            }
+            known = longer;
+        }
+        Ok((known.late, true))
     }
 
     /// The pairs that `MustPrecede` names, where the base has both.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::expect::Unknown;
 use super::machine::{Machine, State};
-use super::model::{Task, Timing};
+use super::model::{Task, Time, Timing};
 
 /// A task, and the run that it belongs to.
 pub type Job = (Task, usize);
@@ -33,6 +33,8 @@ pub struct Facts {
     pub overlaps: BTreeSet<(Job, Job)>,
     /// Can be unfinished at its deadline.
     pub late: BTreeSet<Task>,
+    /// For each thread, the longest time from the start of a frame in which its run is unfinished.
+    pub lags: [Time; 4],
 }
 
 impl Facts {
@@ -95,6 +97,9 @@ impl Search<'_> {
             }
         }
         if !before.clocks[0].is_past_instant && after.clocks[0].is_past_instant {
+            let unfinished = self.machine.unrolled.runs[thread].get(old.run as usize);
+            let lag = unfinished.map_or(0, |run| Time::from(before.clocks[0].now) - run.frame);
+            facts.lags[thread] = facts.lags[thread].max(lag);
             let first_late = match self.machine.late_runs(before, thread) {
                 0 => calls.len(),
                 1 => old.call as usize,

@@ -33,6 +33,9 @@ const MOST_STATES: usize = 25_000;
 /// How many disagreements of one test are shrunk and shown.
 const SHOWN: usize = 6;
 
+/// The outcome of every pair on which the reference does not give up.
+const ANSWERED: &str = "answered";
+
 /// What must each be the outcome of one pair in a hundred, or more.
 const COMMON: [&str; 11] = [
     "equivalent",
@@ -75,26 +78,33 @@ fn the_solver_alone_agrees_in_time() {
 
 #[test]
 fn a_connection_that_is_in_order_and_immediate_waits_for_both_jobs() {
-    let tally = agree(Flavour::Timed, Engine::Auto, vec![248]);
-    assert!(!tally.contains_key("TooManyStates"), "{tally:?}");
+    assert_agree(&[248]);
 }
 
 #[test]
 fn a_message_from_another_clock_has_arrived_before_the_releases_of_later_frames() {
-    let tally = agree(Flavour::Timed, Engine::Auto, vec![1081, 1612]);
-    assert!(!tally.contains_key("TooManyStates"), "{tally:?}");
+    assert_agree(&[1081, 1612]);
 }
 
 #[test]
 fn an_awaited_message_is_the_newest_even_if_it_overtakes_others() {
-    let tally = agree(Flavour::Timed, Engine::Auto, vec![2045, 2081, 2745]);
-    assert!(!tally.contains_key("TooManyStates"), "{tally:?}");
+    assert_agree(&[2045, 2081, 2745]);
 }
 
 #[test]
-#[ignore = "1180 and 1368 differ from the reference; the engine leaves the others undecided"]
-fn pairs_that_are_still_open() {
-    agree(Flavour::Timed, Engine::Auto, vec![363, 1180, 1368, 2140, 2145, 2432, 2776]);
+fn models_in_which_clocks_wait_for_each_other_are_ruled_out() {
+    assert_agree(&[363, 2145, 2776]);
+}
+
+#[test]
+fn the_reference_trusts_neither_its_last_jobs_nor_a_backlog_that_still_grows() {
+    assert_agree(&[1180, 1368]);
+}
+
+/// For timed pairs that the reference must be able to answer.
+fn assert_agree(seeds: &[u64]) {
+    let tally = agree(Flavour::Timed, Engine::Auto, seeds.to_vec());
+    assert_eq!(tally.get(ANSWERED), Some(&seeds.len()), "{tally:?}");
 }
 
 fn assert_varied(tally: &BTreeMap<String, usize>, pairs: usize, further: &str) {
@@ -102,7 +112,7 @@ fn assert_varied(tally: &BTreeMap<String, usize>, pairs: usize, further: &str) {
     for outcome in COMMON.into_iter().chain([further]) {
         assert!(count(outcome) >= pairs / 100, "too few pairs have `{outcome}`: {tally:?}");
     }
-    assert!(count("TooManyStates") * 5 < pairs, "the reference gives up too often: {tally:?}");
+    assert!(count(ANSWERED) * 5 > pairs * 4, "the reference gives up too often: {tally:?}");
 }
 
 /// The seeds of a test that runs `count` of them unless told otherwise.
@@ -164,6 +174,7 @@ impl Trial {
             "rate" | "reorder" | "stale" | "early" | "overrun" | "race" => !deadlocks,
             _ => false,
         };
+        found.findings = &found.findings - &expected.open;
         for answer in [&mut expected, &mut found] {
             answer.findings.retain(is_compared);
             answer.waived.retain(is_compared);
@@ -194,6 +205,10 @@ impl Trial {
         let Answer { errors, findings, waived, .. } = &self.expected;
         let kinds = findings.iter().map(|finding| finding.0).chain(errors.iter().copied());
         let kinds = kinds.chain(self.expected.is_equivalent().then_some("equivalent"));
+        let kinds = kinds.chain(self.expected.is_undecided.then_some("undecided"));
+        let kinds = kinds
+            .chain((!self.expected.open.is_empty()).then_some("with open overruns"))
+            .chain([ANSWERED]);
         let waived = waived.iter().map(|finding| format!("waived {}", finding.0));
         let mut outcomes: Vec<_> = kinds.map(String::from).chain(waived).collect();
         outcomes.dedup();

@@ -17,6 +17,8 @@ pub struct Answer {
     pub errors: BTreeSet<&'static str>,
     pub findings: BTreeSet<Finding>,
     pub waived: BTreeSet<Finding>,
+    /// The overruns that a reference could neither find nor rule out.
+    pub open: BTreeSet<Finding>,
     pub is_undecided: bool,
 }
 

@@ -2,6 +2,9 @@
 
 use aadl_equiv::analysis::Engine;
 
+use super::MOST_STATES;
+use super::expect::expect;
+use super::generate::Flavour;
 use super::model::*;
 use super::product::answer;
 use super::text::pair_text;
@@ -57,10 +60,63 @@ fn a_deadline_needs_no_period() {
 }
 
 #[test]
-fn work_that_piles_up_slowly_is_never_equivalent() {
+fn work_that_piles_up_slowly_is_followed_until_it_is_late() {
     let design = |time| model([Thread { time: Some(time), deadline: Some(40), ..periodic(0, 6) }]);
     assert_answer([design(5), design(6)], "{}");
-    assert_answer([design(6), design(7)], "{undecided}");
+    assert_answer([design(6), design(7)], "{overrun [0]}");
+    assert_answer([design(7), design(8)], "{}");
+}
+
+#[test]
+fn work_that_piles_up_too_slowly_to_follow_is_undecided() {
+    const PERIOD: Time = 1_000_000;
+    let slow = Thread { time: Some(PERIOD + 1), deadline: Some(3 * PERIOD), ..periodic(0, PERIOD) };
+    assert_answer([model([periodic(0, PERIOD)]), model([slow])], "{undecided}");
+}
+
+#[test]
+fn threads_that_wait_for_each_other_can_fall_behind_on_cores_with_time_to_spare() {
+    let design = |time| {
+        let thread = |task| Thread { time: Some(time), deadline: Some(40), ..periodic(task, 5) };
+        let mut model = model([thread(0), Thread { processor: 1, offset: 1, ..thread(1) }]);
+        let link = |from| Stream {
+            port: from,
+            from,
+            to: 1 - from,
+            timing: Timing::Immediate,
+            ..Stream::default()
+        };
+        model.streams = vec![link(0), link(1)];
+        model
+    };
+    assert_answer([design(2), design(3)], "{overrun [0], overrun [1]}");
+}
+
+#[test]
+fn a_backlog_that_is_passed_on_at_once_makes_a_bystander_late() {
+    let design = |time| {
+        let source =
+            Thread { time: Some(time), deadline: Some(12), processor: 1, ..periodic(0, 8) };
+        let relay =
+            Thread { dispatch: Dispatch::Aperiodic, time: Some(1), priority: Some(2), ..free(1) };
+        let bystander = Thread { time: Some(1), priority: Some(1), ..periodic(2, 8) };
+        let mut model = model([source, relay, bystander]);
+        model.streams.push(Stream { from: 0, to: 1, event: true, ..Stream::default() });
+        model
+    };
+    let found = answer(&pair_text(&[design(8), design(9)]), Engine::Auto);
+    assert!(found.findings.contains(&("overrun", vec![2])), "{found}");
+}
+
+#[test]
+fn a_deadline_that_counts_from_a_release_is_checked_before_the_window_opens() {
+    let windowed = |deadline| {
+        let mut model = model([Thread { deadline: Some(deadline), ..free(0) }, periodic(1, 4)]);
+        model.processors[0].layout = Layout::Windows(vec![(0, 2), (1, 2)]);
+        model
+    };
+    assert_answer([windowed(4), windowed(3)], "{}");
+    assert_answer([windowed(3), windowed(2)], "{overrun [0]}");
 }
 
 #[test]
@@ -72,6 +128,61 @@ fn a_base_that_needs_a_slow_sender_is_not_refused() {
     let mut variant = base.clone();
     variant.threads[2].time = Some(1);
     assert_answer([base, variant], "{}");
+}
+
+#[test]
+fn a_backlog_can_starve_the_thread_that_feeds_it_only_after_five_periods() {
+    let writer = Thread { time: Some(2), deadline: Some(6), ..periodic(1, 4) };
+    let mut variant = model([writer, Thread { time: Some(3), ..periodic(3, 4) }]);
+    variant.streams.push(Stream { from: 1, to: 3, timing: Timing::Immediate, ..Stream::default() });
+    assert_both([model([periodic(1, 4)]), variant], "{added [3], overrun [1]}");
+}
+
+#[test]
+fn a_run_whose_input_comes_with_the_window_at_its_deadline_is_late() {
+    let hybrid = Thread { dispatch: Dispatch::Hybrid, ..periodic(1, 2) };
+    let mut variant = model([Thread { offset: 1, ..periodic(0, 2) }, hybrid]);
+    variant.processors[0].layout = Layout::Windows(vec![(0, 1), (1, 1)]);
+    variant.streams.push(Stream { from: 0, to: 1, in_order: true, ..Stream::default() });
+    assert_both([model([periodic(1, 2)]), variant], "{added [0], overrun [1]}");
+}
+
+#[test]
+fn a_variant_that_is_always_late_has_no_queues_to_decide() {
+    let mut variant = model([Thread { slot: 1, ..periodic(0, 6) }, periodic(1, 6)]);
+    variant.processors[0].layout = Layout::Windows(vec![(0, 4), (1, 2)]);
+    let stream = Stream { from: 0, to: 1, ..Stream::default() };
+    variant.streams =
+        vec![Stream { event: true, ..stream }, Stream { port: 1, in_order: true, ..stream }];
+    assert_both([model([periodic(0, 6), periodic(1, 6)]), variant], "{overrun [1]}");
+}
+
+/// The window of `late` opens with a release of the next frame, which waits for `reader` to end.
+#[test]
+fn a_release_on_one_clock_keeps_two_jobs_apart_that_race_without_it() {
+    let accessing = |mut thread: Thread| {
+        thread.calls[0].accesses.push(Access { data: 0, writes: true });
+        thread
+    };
+    let late = accessing(Thread { offset: 2, ..periodic(1, 4) });
+    let reader = accessing(Thread { processor: 1, ..periodic(2, 4) });
+    let mut variant =
+        Model { data: vec![Data::default()], ..model([late, reader, periodic(0, 4)]) };
+    variant.processors[0].layout = Layout::Windows(vec![(0, 1), (1, 3)]);
+    let (timing, bus) = (Timing::Immediate, Some(0));
+    variant.streams.push(Stream { from: 1, to: 2, timing, bus, ..Stream::default() });
+    variant.buses.push(Bus::default());
+    let base = model([periodic(1, 4), periodic(2, 4)]);
+    assert_both([base.clone(), variant.clone()], "{added [0]}");
+    variant.threads.pop();
+    assert_both([base, variant], "{race [1, 2]}");
+}
+
+#[track_caller]
+fn assert_both(pair: [Model; 2], expected: &str) {
+    let reference = expect(&pair, Flavour::Timed, 4 * MOST_STATES).unwrap();
+    assert_eq!((&*reference.to_string(), reference.open.len()), (expected, 0));
+    assert_answer(pair, expected);
 }
 
 #[track_caller]
