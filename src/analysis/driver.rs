@@ -20,12 +20,15 @@ pub fn compare(
     variant: &Instance,
     options: &Options,
 ) -> (Option<Comparison>, Vec<Diagnostic>) {
+    let options = &Options { work: options.work.afresh(), ..options.clone() };
     let (base, variant) = rayon::join(|| Lowering::new(base), || Lowering::new(variant));
-    if !base.modal.is_empty() || !variant.modal.is_empty() {
-        return compare_in_all_modes([&base, &variant], options);
-    }
-    let (designs, diagnostics) = lower([&base, &variant], &[Vec::new(), Vec::new()]);
-    compare_once(&designs[0], &designs[1], diagnostics, options)
+    let (comparison, diagnostics) = if base.modal.is_empty() && variant.modal.is_empty() {
+        let (designs, diagnostics) = lower([&base, &variant], &[Vec::new(), Vec::new()]);
+        compare_once(&designs[0], &designs[1], diagnostics, options)
+    } else {
+        compare_in_all_modes([&base, &variant], options)
+    };
+    (comparison.map(|it| Comparison { work: options.work.spent(), ..it }), diagnostics)
 }
 
 /// Compares two designs that have no modes, or one combination of modes that is matched afresh.

@@ -25,6 +25,9 @@ pub struct Comparison {
     /// Sentences on what was neither proved nor shown.
     pub undecided: Vec<String>,
     pub matched_tasks: usize,
+    /// What it took, in the units of [`Work`](super::Work).
+    #[doc(hidden)]
+    pub work: usize,
     #[doc(hidden)]
     pub figures: Figures,
     /// How many guarantees of each kind were compared.

@@ -29,6 +29,7 @@ pub mod sat;
 mod timeline;
 mod waivers;
 mod wording;
+mod work;
 
 pub use driver::{compare, compare_designs};
 pub use finding::*;
@@ -36,3 +37,4 @@ pub use options::{Engine, Options};
 pub use pair::{KeptPair, Pair};
 pub use timeline::*;
 pub use waivers::TOLERANCES;
+pub use work::{Allowance, Work};

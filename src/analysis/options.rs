@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+use super::Work;
 use super::certify::Certifier;
 
 /// How questions are decided.
@@ -31,6 +32,8 @@ pub struct Options {
     /// Present if every "cannot happen" is to be checked.
     #[doc(hidden)]
     pub certifier: Option<Certifier>,
+    #[doc(hidden)]
+    pub work: Work,
 }
 
 impl Options {
@@ -42,6 +45,7 @@ impl Options {
     /// Whether the comparison is cancelled or out of time.
     pub fn must_stop(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
+            || self.work.is_used_up()
             || self.deadline.is_some_and(|at| at <= Instant::now())
     }
 }

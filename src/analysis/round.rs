@@ -55,6 +55,7 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
     }
     let quantities = match behaviour.deadlock {
         Some(_) => Quantities::default(),
+        None if options.work.is_used_up() => Quantities::default(),
         None => quantities::compare(pair, &footing, &links, options),
     };
     let (common_causes, replicas) =

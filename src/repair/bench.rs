@@ -1,17 +1,23 @@
 //! Compares a pair again with other annotations.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::{self, Addition, Plan, Setting};
-use crate::analysis::{self, Comparison, KeptPair, Options, Proposal};
+use crate::analysis::{self, Allowance, Comparison, KeptPair, Kind, Options, Proposal};
 use crate::instance::{Association, Element, FlowStep, Instance, LinkId, Property, Value};
 use crate::project::Compared;
 use crate::source::{Sources, Span};
 use crate::syntax::ast::{Category, Name};
 use crate::syntax::{TokenKind, tokens};
+
+/// A trial may take about half a second, or so many times the work of the first comparison.
+const LEAST_ALLOWANCE: usize = 3_000_000;
+const TIMES_THE_START: usize = 8;
+const ALLOWANCES_TO_REFINE: usize = 2;
 
 /// One base and one variant, ready for trials.
 pub struct Bench<'a> {
@@ -19,6 +25,10 @@ pub struct Bench<'a> {
     /// The variant, in which every connection has a name.
     pub variant: Cow<'a, Instance>,
     pub options: Options,
+    /// What each trial may take, once it is known what a comparison does.
+    allowance: Option<Allowance>,
+    /// The work of all trials so far.
+    spent: AtomicUsize,
     elements: FxHashMap<String, Element>,
     /// The written values with which one on a connection must agree, since they share a stream.
     rivals: FxHashMap<(Property, LinkId), Vec<Element>>,
@@ -45,16 +55,40 @@ impl<'a> Bench<'a> {
         let chaotic = variant.associations().iter().filter(|it| it.property.is_chaotic());
         let constants = chaotic.filter(is_constant).map(|it| (it.property, it.holder)).collect();
         let (rivals, options) = (rivals(&variant), options.clone());
-        Self { compared, variant, options, elements, rivals, constants }
+        let (allowance, spent) = (None, AtomicUsize::new(0));
+        Self { compared, variant, options, allowance, spent, elements, rivals, constants }
+    }
+
+    /// From now on a trial is given up if it takes far more than this comparison, or adds the first
+    /// overrun, which no annotation can waive.
+    pub fn allowing_for(self, start: &Comparison) -> Self {
+        let units = LEAST_ALLOWANCE.max(TIMES_THE_START * start.work);
+        let ends_with_overrun = start.findings.iter().all(|it| it.kind != Kind::Overrun);
+        Self { allowance: Some(Allowance { units, ends_with_overrun }), ..self }
+    }
+
+    /// For a search that only refines an answer: tells whether it has had its share of work.
+    pub(super) fn budget(&self) -> impl Fn() -> bool {
+        let spent = || self.spent.load(Ordering::Relaxed);
+        let until =
+            self.allowance.map_or(usize::MAX, |it| spent() + ALLOWANCES_TO_REFINE * it.units);
+        move || spent() >= until || self.options.must_stop()
     }
 
     pub fn base(&self) -> &'a Instance {
         &self.compared.base.instance
     }
 
-    /// The comparison with a plan applied. It is absent if the plan causes an error.
+    /// The comparison with a plan applied. It is absent if the plan causes an error, or the trial
+    /// is given up.
     pub fn compare(&self, plan: &Plan) -> Option<Comparison> {
-        analysis::compare(self.base(), &self.annotated(plan), &self.options).0
+        let mut options = self.options.clone();
+        options.work.allowance = self.allowance;
+        (!options.must_stop()).then_some(())?;
+        let comparison = analysis::compare(self.base(), &self.annotated(plan), &options).0?;
+        let most = self.allowance.map_or(usize::MAX, |it| it.units);
+        self.spent.fetch_add(comparison.work.min(most), Ordering::Relaxed);
+        (comparison.work < most).then_some(comparison)
     }
 
     pub fn state(&self, plan: Plan) -> Option<State> {

@@ -22,6 +22,7 @@ struct Hunt<'a> {
     candidates: Vec<(Addition, Lit)>,
     formula: Formula,
     trials: usize,
+    is_over: &'a dyn Fn() -> bool,
 }
 
 impl Bench<'_> {
@@ -35,12 +36,13 @@ impl Bench<'_> {
         }
         let mut formula = Formula::default();
         let candidates = candidates.into_iter().map(|it| (it, formula.fresh())).collect();
-        let mut hunt = Hunt { bench: self, candidates, formula, trials: 0 };
+        let mut hunt =
+            Hunt { bench: self, candidates, formula, trials: 0, is_over: &self.budget() };
         let most = MAX_TRIALS.min(effort / best.comparison.matched_tasks.max(1));
         hunt.undercut(&best.plan);
         let mut near =
             best.plan.iter().map(|it| &best.plan - &Plan::from([it.clone()])).collect_vec();
-        while hunt.trials < most {
+        while hunt.trials < most && !(hunt.is_over)() {
             let plan = match near.pop().map_or_else(|| hunt.propose(), Ok) {
                 Ok(plan) => plan,
                 Err(is_minimum) => return Solution { state: best, is_minimum },
@@ -135,13 +137,13 @@ impl Hunt<'_> {
         let mut large = plan.clone();
         bisect(&others.collect_vec(), &mut |more| {
             let grown = large.iter().chain(more).cloned().collect();
-            fails(self.compare(&grown)).then(|| large = grown).is_some()
+            (self.is_over)() || fails(self.compare(&grown)).then(|| large = grown).is_some()
         });
         // A claim can be the cause, as of a deadlock.
         let mut small = plan.clone();
         bisect(&plan.into_iter().collect_vec(), &mut |fewer| {
             let shrunk = small.iter().filter(|it| !fewer.contains(it)).cloned().collect();
-            fails(self.compare(&shrunk)).then(|| small = shrunk).is_some()
+            (self.is_over)() || fails(self.compare(&shrunk)).then(|| small = shrunk).is_some()
         });
         let causes = self.literals(|it| small.contains(it)).into_iter().map(|it| !it);
         self.formula.clause(self.literals(|it| !large.contains(it)).into_iter().chain(causes));

@@ -142,11 +142,15 @@ impl Search<'_> {
 
     /// Applies as many of the steps as do no harm.
     fn admit(&mut self, steps: &[Plan]) {
+        self.admit_until(steps, &|| false);
+    }
+
+    fn admit_until(&mut self, steps: &[Plan], is_over: &dyn Fn() -> bool) {
         let steps = steps.iter().filter(|it| !it.is_subset(&self.state.plan)).collect_vec();
         let mut trials =
             (self.policy.effort / self.state.comparison.matched_tasks.max(1)).max(MIN_TRIALS);
         bisect(&steps, &mut |steps| {
-            let Some(left) = trials.checked_sub(1) else { return true };
+            let Some(left) = trials.checked_sub(1).filter(|_| !is_over()) else { return true };
             trials = left;
             let plan = steps.iter().copied().chain([&self.state.plan]).flatten().cloned().collect();
             let next = self.bench.state(plan);
@@ -163,7 +167,7 @@ impl Search<'_> {
             return;
         }
         let before = self.state.clone();
-        self.admit(&steps);
+        self.admit_until(&steps, &self.bench.budget());
         let has_helped = new_findings(&self.state.comparison, &before.comparison).next().is_some();
         let after = std::mem::replace(&mut self.state, before);
         if has_helped {

@@ -119,6 +119,7 @@ impl Session<'_> {
         let Some(start) = bench.state(Plan::new()) else {
             return Ok(self.repair.after.comparisons[pair].clone());
         };
+        let bench = bench.allowing_for(&start.comparison);
         let Solution { state, is_minimum } = choose(self.project, &bench, start);
         if state.plan.is_empty() {
             return Ok(state.comparison);

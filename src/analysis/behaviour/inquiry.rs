@@ -53,9 +53,12 @@ impl Inquiry<'_> {
             if self.scope.has_order && !self.is_stuck {
                 overrun::compare(self, &mut behaviour);
             }
+            if !behaviour.overruns.is_empty() {
+                self.options.work.note_overrun();
+            }
             behaviour
         };
-        let (seen, deadlines) = rayon::join(|| self.compare_punctual(), deadlines);
+        let (deadlines, seen) = rayon::join(deadlines, || self.compare_punctual());
         let mut seen = seen?;
         let behaviour = &mut seen.behaviour;
         if behaviour.deadlock.is_none() {
@@ -103,6 +106,12 @@ impl Inquiry<'_> {
         second: bool,
         seen: &mut Seen,
     ) -> Result<Vec<(TaskId, TaskId)>, BadBase> {
+        if self.options.work.is_used_up() {
+            seen.behaviour
+                .undecided
+                .push("Order and age, past the allowance of a trial.".to_owned());
+            return Ok(Vec::new());
+        }
         let (Scope { paces, setting, has_order, .. }, behaviour) =
             (self.scope, &mut seen.behaviour);
         let side = |design, paces| {

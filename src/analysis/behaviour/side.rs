@@ -8,6 +8,9 @@ use crate::analysis::Options;
 use crate::analysis::execution::*;
 use crate::design::{BodyId, Design, TaskId};
 
+/// What it takes to unroll an event, bound it and run it for the first time.
+const SETUP_WORK: usize = 2;
+
 pub struct Side<'a> {
     pub design: &'a Design,
     pub paces: &'a Paces,
@@ -43,6 +46,7 @@ impl<'a> Side<'a> {
         oracle: fn(JobGraph, &'a Options) -> Result<Oracle<'a>, Box<Infeasible>>,
     ) -> Result<Self, Refusal> {
         let Unrolled { graph, waits, cut_short } = unroll(design, paces, how);
+        options.work.spend(SETUP_WORK * graph.events.len());
         if let Some(stuck) = stuck(&graph, &waits, options) {
             return Err(Refusal::Deadlock(deadlock::among(design, &graph, &stuck)));
         }

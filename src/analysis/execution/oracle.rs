@@ -253,6 +253,7 @@ impl<'a> Oracle<'a> {
 
     pub fn run(&self, plan: &Plan) -> Option<Arc<Sample>> {
         self.effort.set(self.effort.get().saturating_sub(self.graph.events.len()));
+        self.options.work.spend(self.graph.events.len());
         Sample::new(&self.graph, simulate(&self.graph, &self.bounds, plan))
     }
 

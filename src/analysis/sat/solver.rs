@@ -91,6 +91,7 @@ impl Session {
             self.meter.spent.set(0);
             self.solver.add_clause(clause);
         }
+        self.meter.options.work.spend(clauses.len() - self.loaded + clauses.var_count() / 4);
         self.loaded = clauses.len();
         self.meter.spent.set(0);
         self.solver.assume(assumptions);
@@ -138,6 +139,7 @@ impl Meter {
 impl io::Write for Meter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.spent.set(self.spent.get() + bytes.len());
+        self.options.work.spend(bytes.len() / 2);
         if self.spent.get() > MAX_PROOF_BYTES || self.options.must_stop() {
             return Err(io::Error::other("the search was stopped"));
         }
