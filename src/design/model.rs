@@ -43,6 +43,16 @@ pub struct Design {
 }
 
 impl Design {
+    /// The time that a periodic receiver has, if a message may take longer than that. It would miss
+    /// its deadline if it waited.
+    pub fn time_too_short_for(&self, stream: &Stream) -> Option<Time> {
+        let receiver = &self.threads[self.thread_of(stream.consumers[0])];
+        let period = receiver.period.filter(|_| receiver.protocol == Protocol::Periodic)?;
+        let due = receiver.deadline.unwrap_or(period).value;
+        let offset = receiver.offset.map_or(0, |it| it.value.0);
+        (stream.remote && stream.delay?.value.0 > due.0.saturating_add(offset)).then_some(due)
+    }
+
     pub fn thread_of(&self, task: TaskId) -> ThreadId {
         self.bodies[self.tasks[task].body].thread
     }

@@ -62,6 +62,7 @@ fn sampled(design: &Design) -> impl Iterator<Item = &Stream> {
         .streams
         .iter()
         .filter(|it| it.kind == StreamKind::Port && it.delivery == Delivery::Sampled)
+        .filter(|it| design.time_too_short_for(it).is_none())
 }
 
 /// A number for each thread, which those share that send to each other in a circle.

@@ -19,6 +19,8 @@ const MAX_PASSES: usize = 4;
 /// What [`repair`] has done to the project's texts. Nothing is on disk yet.
 #[derive(Debug, Default)]
 pub struct Repair {
+    /// Whether findings may be left that annotations would remove.
+    pub is_out_of_time: bool,
     /// The comparisons of the texts as they were.
     pub before: Vec<Comparison>,
     /// The check of the edited texts.
@@ -70,6 +72,7 @@ pub fn repair(
         }
     }
     let Session { project, mut repair, annotated, .. } = session;
+    repair.is_out_of_time = options.must_stop();
     for ((pair, before), after) in
         repair.pairs.iter_mut().zip(&repair.before).zip(&repair.after.comparisons)
     {

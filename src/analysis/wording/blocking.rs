@@ -156,6 +156,7 @@ impl<'a> Blocking<'a> {
             streams.iter().map(|&s| std::mem::replace(&mut self.awaited[s], true)).collect_vec();
         let safe = streams.iter().all(|&stream| {
             self.design.streams[stream].delivery != Delivery::Delayed
+                && self.design.time_too_short_for(&self.design.streams[stream]).is_none()
                 && !self.may_close_cycle(stream)
         });
         if !safe {

@@ -143,6 +143,19 @@ impl Wording<'_> {
 
     /// `InOrder` along some streams, if that is safe.
     fn wait_along(&self, streams: &[StreamId], first: TaskId, second: TaskId) -> Remedy {
+        let is_too_slow = |&id: &StreamId| {
+            let stream = &self.variant.streams[id];
+            let time = self.variant.time_too_short_for(stream).filter(|_| !stream.is_blocking())?;
+            Some((stream, stream.delay?.value, time))
+        };
+        if let Some((stream, delay, time)) = streams.iter().find_map(is_too_slow) {
+            let receiver = self.names.thread(self.variant.thread_of(stream.consumers[0]));
+            return Remedy::Redesign(format!(
+                "Give {} a faster route. It can take {delay}, and `{receiver}` has only {time}, so \
+                 it cannot wait for it.",
+                self.stream(stream)
+            ));
+        }
         let proposals = self.blocking().propose(streams);
         proposals.map(Remedy::Strengthen).unwrap_or_else(|| {
             let (from, to) = self.homes(first, second);

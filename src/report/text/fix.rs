@@ -26,7 +26,7 @@ impl Page {
     /// `report` is about the edited texts.
     pub fn repair(&mut self, report: Report, repair: &Repair, ending: Ending) {
         for (pair, comparison) in repair.pairs.iter().zip(report.comparisons) {
-            self.repaired(pair, comparison, ending);
+            self.repaired(pair, comparison, ending, repair.is_out_of_time);
         }
         if repair.changes.is_empty() {
             return;
@@ -43,7 +43,7 @@ impl Page {
         }
     }
 
-    fn repaired(&mut self, pair: &Repaired, after: &Comparison, ending: Ending) {
+    fn repaired(&mut self, pair: &Repaired, after: &Comparison, ending: Ending, is_late: bool) {
         let state = match pair.added.len() {
             0 => "as it is".to_owned(),
             added => format!("with {}", words::count(added, "new annotation")),
@@ -70,7 +70,9 @@ impl Page {
         };
         let (tolerable, stuck): (Vec<_>, Vec<_>) = after.findings.iter().partition(is_tolerable);
         self.left("Left, for a change of design or for --allow-tolerances", &tolerable);
-        self.left("Left, for a change of design", &stuck);
+        let title =
+            if is_late { "Left when --timeout ran out" } else { "Left, for a change of design" };
+        self.left(title, &stuck);
         self.sentences("Undecided", &after.undecided);
     }
 
