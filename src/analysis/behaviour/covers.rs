@@ -13,6 +13,9 @@ use crate::design::TaskId;
 /// Up to [`BLOCK`] jobs, and for each later job the mask of those that come directly before it.
 pub type Visit<'a> = dyn FnMut(&[JobId], Vec<(JobId, u64)>) + 'a;
 
+/// So many successors make a crowd.
+const CROWD: usize = 256;
+
 #[derive(Clone, Copy, Default)]
 struct Masks {
     reached: u64,
@@ -44,41 +47,69 @@ fn membership(oracle: &Oracle, members: &[JobId]) -> IndexVec<JobId, bool> {
 
 /// Visits the covering pairs when every order among the members is owed.
 pub fn of_all(oracle: &Oracle, members: &[JobId], visit: &mut Visit) {
-    let (jobs, order) = (&oracle.graph.jobs, &oracle.order);
+    let (graph, order) = (&oracle.graph, &oracle.order);
     let is_member = membership(oracle, members);
-    let sources = members
-        .iter()
-        .copied()
-        .sorted_unstable_by_key(|&job| order.position[jobs[job].end()])
-        .collect_vec();
-    let mut walk = Walk::<Masks>::new(order);
-    for block in sources.chunks(BLOCK).take_while(|_| !oracle.options.must_stop()) {
-        walk.reset();
-        // The walk ends when no node that is yet to be visited has an open source.
-        let (mut live, mut found) = (block.len(), Vec::new());
-        for (bit, &job) in block.iter().enumerate() {
-            walk.reach(jobs[job].end()).0.reached |= 1 << bit;
-        }
-        while let Some(node) = walk.visit().filter(|_| live > 0) {
-            let mut masks = *walk.value(node);
-            live -= usize::from(masks.open() != 0);
-            match member_at(oracle, &is_member, node) {
-                Some(EventKind::Start(job)) if masks.open() != 0 => found.push((job, masks.open())),
-                Some(EventKind::End(job)) => masks.covered |= walk.value(jobs[job].start).reached,
-                _ => {}
-            }
-            for &next in order.successors.of(node) {
-                let value = walk.reach(next).0;
-                live -= usize::from(value.open() != 0);
-                *value = Masks {
-                    reached: value.reached | masks.reached,
-                    covered: value.covered | masks.covered,
-                };
-                live += usize::from(value.open() != 0);
-            }
-        }
-        visit(block, found);
+    let is_crowded = |&node: &EventId| order.successors.of(node).len() > CROWD;
+    if order.order.iter().any(is_crowded) {
+        order.grow_spines();
     }
+    // Sources that lead only to the same crowds have the same covers, and need one long walk.
+    let crowds = |job: JobId| {
+        let end = graph.jobs[job].end();
+        let all = order.successors.of(end);
+        all.iter().find(|it| is_crowded(it))?;
+        let next = all.iter().copied().filter(|&it| !order.is_bypassed(end, it));
+        let is_step = |node: EventId| node < graph.events.next_idx() && !graph.is_marker(node);
+        (!next.clone().any(is_step)).then(|| next.collect_vec())
+    };
+    let place = |&job: &JobId| (crowds(job), order.position[graph.jobs[job].end()]);
+    let sources = members.iter().copied().sorted_by_cached_key(place).collect_vec();
+    let (mut walk, mut last) = (Walk::new(order), (None, Vec::new()));
+    for block in sources.chunks(BLOCK).take_while(|_| !oracle.options.must_stop()) {
+        let shared = block.iter().map(|&job| crowds(job)).all_equal_value().ok().flatten();
+        let shared = shared.filter(|_| block.len() == BLOCK);
+        if shared.is_none() || shared != last.0 {
+            last = (shared, of_block(oracle, &is_member, &mut walk, block));
+        }
+        visit(block, last.1.clone());
+    }
+}
+
+fn of_block(
+    oracle: &Oracle,
+    is_member: &IndexVec<JobId, bool>,
+    walk: &mut Walk<Masks>,
+    block: &[JobId],
+) -> Vec<(JobId, u64)> {
+    let (jobs, order) = (&oracle.graph.jobs, &oracle.order);
+    walk.reset();
+    // The walk ends when no node that is yet to be visited has an open source.
+    let (mut live, mut found) = (block.len(), Vec::new());
+    for (bit, &job) in block.iter().enumerate() {
+        walk.reach(jobs[job].end()).0.reached |= 1 << bit;
+    }
+    while let Some(node) = walk.visit().filter(|_| live > 0) {
+        let mut masks = *walk.value(node);
+        live -= usize::from(masks.open() != 0);
+        match member_at(oracle, is_member, node) {
+            Some(EventKind::Start(job)) if masks.open() != 0 => found.push((job, masks.open())),
+            Some(EventKind::End(job)) => masks.covered |= walk.value(jobs[job].start).reached,
+            _ => {}
+        }
+        for &next in order.successors.of(node) {
+            if masks.open() != 0 && order.is_bypassed(node, next) {
+                continue;
+            }
+            let value = walk.reach(next).0;
+            live -= usize::from(value.open() != 0);
+            *value = Masks {
+                reached: value.reached | masks.reached,
+                covered: value.covered | masks.covered,
+            };
+            live += usize::from(value.open() != 0);
+        }
+    }
+    found
 }
 
 /// The tasks whose jobs can still be uncovered behind a node; `None` for all.
@@ -150,7 +181,9 @@ pub fn of_owed(oracle: &Oracle, members: &[JobId], waivers: &dyn OrderWaivers, v
                 }
                 _ => {}
             }
-            for &next in order.successors.of(node) {
+            for &next in
+                order.successors.of(node).iter().filter(|&&it| !order.is_bypassed(node, it))
+            {
                 let (value, is_new) = walk.reach(next);
                 live -= if is_new { 0 } else { is_live(value) };
                 *value = intersection(value, &open);

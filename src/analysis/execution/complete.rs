@@ -1,12 +1,15 @@
 //! Makes the known order between jobs exact: every pair that it leaves open is either shown in the
 //! other order by an execution, or proved and added.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
-use super::dag::{BLOCK, Dag, Sweep, bits};
-use super::graph::{JobGraph, JobId};
+use super::dag::{BLOCK, Dag, Extent, Sweep, bits};
+use super::graph::{EventId, Job, JobGraph, JobId};
+use super::moment::Picos;
 use super::oracle::{Oracle, Outcome};
 use super::plan::Plan;
 use super::sample::{Goal, Sample};
@@ -17,6 +20,9 @@ const MAX_OPEN_PAIRS: usize = 4_000_000;
 /// Past this many, further random executions are used to thin the open pairs out.
 const FEW_OPEN_PAIRS: usize = 50_000;
 const MAX_THINNING_ROUNDS: u64 = 4;
+
+/// Past this many, whole blocks of pairs are settled by their labels.
+const MANY_JOBS: usize = 2048;
 
 /// There were too many pairs to look at.
 pub struct TooManyPairs;
@@ -97,34 +103,33 @@ fn open_pairs(
     limit: usize,
 ) -> Result<Vec<(JobId, JobId)>, TooManyPairs> {
     let graph = &oracle.graph;
+    let dags = samples.iter().map(|sample| sample.dag(graph));
+    let dags = [&oracle.order].into_iter().chain(dags).collect_vec();
+    if jobs.len() > MANY_JOBS {
+        dags.par_iter().for_each(|dag| dag.grow_spines());
+    }
     let frame = |job: JobId| graph.runs[graph.jobs[job].run].frame;
-    let by_start = jobs.iter().copied().sorted_by_key(|&job| frame(job).start).collect_vec();
-    let reach = by_start.iter().scan(0, |most, &job| {
-        *most = frame(job).settled.max(*most);
-        Some(*most)
-    });
-    let reach = reach.collect_vec();
-    // Jobs with frames of like length go together, so that each block covers little time.
+    // Jobs that are alike go together, so that each block covers little time and few labels.
     let length = |job: JobId| (frame(job).settled - frame(job).start).ilog2() / 3;
-    let sources = by_start.iter().copied().sorted_by_key(|&job| length(job)).collect_vec();
-    let dags: Vec<&Dag> = samples.iter().map(|sample| sample.dag(graph)).collect();
-    let (mut known, mut sampled) =
-        (Sweep::new(&oracle.order), dags.into_iter().map(Sweep::new).collect_vec());
+    let sorted = jobs.iter().copied().sorted_by_cached_key(|&job| {
+        let start = graph.jobs[job].start;
+        let place = (graph.events[start].clock, dags[1].position[start]);
+        (length(job), frame(job).start, frame(job).settled, place)
+    });
+    let sorted = sorted.collect_vec();
+    let blocks = sorted.chunk_by(|&a, &b| length(a) == length(b)).flat_map(|it| it.chunks(BLOCK));
+    let blocks = blocks.map(|jobs| Block::new(graph, &dags, jobs)).collect_vec();
+    let mut sweeps = dags.iter().map(|dag| Sweep::new(dag)).collect_vec();
     let mut pairs = Vec::new();
-    for block in
-        sources.chunk_by(|&a, &b| length(a) == length(b)).flat_map(|class| class.chunks(BLOCK))
-    {
-        // Frames put every job outside these before or after the whole block.
-        let (from, to) =
-            (frame(block[0]).start, block.iter().map(|&job| frame(job).settled).max().unwrap_or(0));
-        let near = reach.partition_point(|&reach| reach <= from)
-            ..by_start.partition_point(|&job| frame(job).start < to);
-        let mut targets = by_start[near]
-            .iter()
-            .map(|&job| (job, u64::MAX >> (BLOCK - block.len())))
-            .collect_vec();
-        narrow(graph, &mut known, block, &mut targets, |mask| !mask);
-        for sweep in &mut sampled {
+    for sources in &blocks {
+        let (block, everyone) = (sources.jobs, u64::MAX >> (BLOCK - sources.jobs.len()));
+        let near = blocks.iter().filter(|it| sources.may_precede_unknown(it));
+        let near = near
+            .flat_map(|it| it.jobs)
+            .filter(|&&job| sources.meets(frame(job).start..frame(job).settled));
+        let mut targets = near.map(|&job| (job, everyone)).collect_vec();
+        narrow(graph, &mut sweeps[0], block, &mut targets, |mask| !mask);
+        for sweep in &mut sweeps[1..] {
             narrow(graph, sweep, block, &mut targets, |mask| mask);
         }
         pairs.extend(
@@ -137,6 +142,39 @@ fn open_pairs(
         }
     }
     Ok(pairs)
+}
+
+/// Up to [`BLOCK`] jobs, and where they lie in the known order and then in each sample.
+struct Block<'a> {
+    jobs: &'a [JobId],
+    frames: Range<Picos>,
+    starts: Vec<Extent>,
+    ends: Vec<Extent>,
+}
+
+impl<'a> Block<'a> {
+    fn new(graph: &JobGraph, dags: &[&Dag], jobs: &'a [JobId]) -> Self {
+        let frames = jobs.iter().map(|&job| graph.runs[graph.jobs[job].run].frame);
+        let from = frames.clone().map(|it| it.start).min().unwrap_or(0);
+        let extents = |event: fn(Job) -> EventId| {
+            let events = jobs.iter().map(move |&job| event(graph.jobs[job]));
+            dags.iter().map(|dag| Extent::of(dag, events.clone())).collect()
+        };
+        let frames = from..frames.map(|it| it.settled).max().unwrap_or(0);
+        Self { jobs, frames, starts: extents(|job| job.start), ends: extents(Job::end) }
+    }
+
+    /// Frames put every job outside its own before or after the whole block.
+    fn meets(&self, frames: Range<Picos>) -> bool {
+        frames.start < self.frames.end && self.frames.start < frames.end
+    }
+
+    /// False only if no pair from here to there is open.
+    fn may_precede_unknown(&self, other: &Self) -> bool {
+        self.meets(other.frames.clone())
+            && !self.ends[0].reaches_all(&other.starts[0])
+            && !self.ends.iter().zip(&other.starts).skip(1).any(|(a, b)| a.reaches_none(b))
+    }
 }
 
 /// Keeps, of each target's sources, those that `keep` chooses among the ones that precede it.

@@ -1,10 +1,16 @@
 //! Reachability in an acyclic graph of events, for 64 sources at a time.
 
+mod spines;
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::OnceLock;
 
 use index_vec::{IndexVec, index_vec};
+use itertools::Itertools;
+pub use spines::Extent;
 
+use self::spines::Spines;
 use super::graph::EventId;
 use super::links::Links;
 use super::stuck::Stuck;
@@ -12,12 +18,19 @@ use super::stuck::Stuck;
 /// How many sources one sweep follows.
 pub const BLOCK: usize = u64::BITS as usize;
 
+/// Searches may add up to so many passes over a graph before it gets spines, which cost as much.
+const PASSES_WITHOUT_SPINES: usize = 16;
+/// A path with fewer edges at its nodes holds up no search.
+const LIGHTEST_SPINE: u64 = 512;
+
 #[derive(Debug)]
 pub struct Dag {
     /// A topological order.
     pub order: Vec<EventId>,
     pub position: IndexVec<EventId, u32>,
     pub successors: Links,
+    /// They change no answer.
+    spines: OnceLock<Spines>,
 }
 
 impl Dag {
@@ -64,7 +77,24 @@ impl Dag {
         for (index, &node) in order.iter().enumerate() {
             position[node] = index as u32;
         }
-        Self { order, position, successors }
+        Self { order, position, successors, spines: OnceLock::new() }
+    }
+
+    fn spines(&self) -> Option<&Spines> {
+        self.spines.get()
+    }
+
+    /// Prepares for many searches.
+    pub fn grow_spines(&self) {
+        self.spines.get_or_init(|| Spines::new(self, LIGHTEST_SPINE));
+    }
+
+    /// True only if another successor of the node also leads to this one.
+    pub fn is_bypassed(&self, node: EventId, next: EventId) -> bool {
+        const FEW: usize = 8;
+        let all = self.successors.of(node);
+        let spines = self.spines().filter(|_| (2..=FEW).contains(&all.len()));
+        spines.is_some_and(|it| all.iter().any(|&other| other != next && it.lead(other, next)))
     }
 
     /// For each pair, whether the first is the second or has a path to it.
@@ -104,16 +134,29 @@ pub struct Walk<'a, T> {
     touched: Vec<u32>,
     cursor: usize,
     waiting: usize,
+    /// How many edges were followed in all.
+    effort: usize,
 }
 
 impl<'a, T: Default> Walk<'a, T> {
     pub fn new(dag: &'a Dag) -> Self {
         let values = std::iter::repeat_with(T::default).take(dag.order.len()).collect();
         let pending = vec![0; dag.order.len().div_ceil(64)];
-        Self { dag, values, pending, touched: Vec::new(), cursor: usize::MAX, waiting: 0 }
+        Self {
+            dag,
+            values,
+            pending,
+            touched: Vec::new(),
+            cursor: usize::MAX,
+            waiting: 0,
+            effort: 0,
+        }
     }
 
     pub fn reset(&mut self) {
+        if self.effort > PASSES_WITHOUT_SPINES * self.values.len() {
+            self.dag.grow_spines();
+        }
         for position in self.touched.drain(..) {
             self.values[position as usize] = T::default();
             self.pending[position as usize / 64] = 0;
@@ -130,6 +173,7 @@ impl<'a, T: Default> Walk<'a, T> {
         let position = self.dag.position[node] as usize;
         let (word, bit) = (position / 64, 1 << (position % 64));
         let new = self.pending[word] & bit == 0;
+        self.effort += 1;
         if new {
             self.pending[word] |= bit;
             self.touched.push(position as u32);
@@ -152,11 +196,16 @@ impl<'a, T: Default> Walk<'a, T> {
 }
 
 /// Finds which of up to [`BLOCK`] sources reach each node.
-pub struct Sweep<'a>(Walk<'a, u64>);
+pub struct Sweep<'a> {
+    walk: Walk<'a, u64>,
+    spines: Option<&'a Spines>,
+    /// For each spine, the places at which sources join it, each with all that have by then.
+    joined: Vec<Vec<(u32, u64)>>,
+}
 
 impl<'a> Sweep<'a> {
     pub fn new(dag: &'a Dag) -> Self {
-        Self(Walk::new(dag))
+        Self { walk: Walk::new(dag), spines: None, joined: Vec::new() }
     }
 
     /// Goes just far enough for the masks of the targets to be right.
@@ -165,23 +214,46 @@ impl<'a> Sweep<'a> {
         sources: impl Iterator<Item = EventId>,
         targets: impl Iterator<Item = EventId>,
     ) {
-        let dag = self.0.dag;
+        let (dag, sources) = (self.walk.dag, sources.collect_vec());
         let last = targets.map(|target| dag.position[target]).max().unwrap_or(0);
-        self.0.reset();
-        for (bit, source) in sources.enumerate() {
-            *self.0.reach(source).0 |= 1 << bit;
+        self.walk.reset();
+        self.join_spines(&sources);
+        for (bit, &source) in sources.iter().enumerate() {
+            *self.walk.reach(source).0 |= 1 << bit;
         }
-        while let Some(node) = self.0.visit().filter(|&node| dag.position[node] < last) {
-            let mask = *self.0.value(node);
-            for &next in dag.successors.of(node).iter().filter(|&&next| dag.position[next] <= last)
-            {
-                *self.0.reach(next).0 |= mask;
+        while let Some(node) = self.walk.visit().filter(|&node| dag.position[node] < last) {
+            if self.spines.is_some_and(|spines| spines.holds(node)) {
+                continue;
+            }
+            let (mask, successors) = (*self.walk.value(node), dag.successors.of(node));
+            self.walk.effort += successors.len() / 4;
+            for &next in successors.iter().filter(|&&next| dag.position[next] <= last) {
+                *self.walk.reach(next).0 |= mask;
             }
         }
     }
 
+    fn join_spines(&mut self, sources: &[EventId]) {
+        self.spines = self.walk.dag.spines().filter(|_| !sources.is_empty());
+        let Some(spines) = self.spines else { return };
+        let on_spine = |spine: usize| {
+            let places = sources.iter().map(|&source| spines.joins(source)[spine]);
+            let places = places.zip((0..BLOCK).map(|bit| 1 << bit)).sorted_unstable();
+            let gathered = places.scan(0, |mask, (place, bit): (u32, u64)| {
+                *mask |= bit;
+                Some((place, *mask))
+            });
+            gathered.coalesce(|a, b| if a.0 == b.0 { Ok(b) } else { Err((a, b)) }).collect()
+        };
+        self.joined = (0..spines.joins(sources[0]).len()).map(on_spine).collect();
+    }
+
     pub fn mask(&self, node: EventId) -> u64 {
-        *self.0.value(node)
+        let leaves = self.spines.map_or(&[][..], |spines| spines.leaves(node));
+        let by_spines = leaves.iter().zip(&self.joined).filter_map(|(leaves, joined)| {
+            Some(joined[joined.partition_point(|it| it.0 <= *leaves).checked_sub(1)?].1)
+        });
+        by_spines.fold(*self.walk.value(node), |all, mask| all | mask)
     }
 }
 
@@ -194,23 +266,56 @@ pub fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-#[test]
-fn reachability_agrees_with_the_transitive_closure() {
-    let mut random = fastrand::Rng::with_seed(1);
-    let nodes = 150;
-    let edges: Vec<(usize, usize)> = (0..260)
-        .map(|_| (random.usize(..nodes), random.usize(..nodes)))
-        .filter(|(a, b)| a > b)
-        .collect();
-    let mut closure: Vec<Vec<bool>> =
-        (0..nodes).map(|a| (0..nodes).map(|b| a == b).collect()).collect();
-    for from in 0..nodes {
-        for &(_, to) in edges.iter().filter(|edge| edge.0 == from) {
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NODES: usize = 150;
+
+    /// With as many spines as there are paths of more than `least` edges, and its closure.
+    fn random_dag(seed: u64, least: u64) -> (Dag, Vec<Vec<bool>>) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let edges = (0..400).map(|_| (random.usize(..NODES), random.usize(..NODES)));
+        let edges = edges.filter(|(from, to)| from > to).collect_vec();
+        let mut closure =
+            (0..NODES).map(|a| (0..NODES).map(|b| a == b).collect_vec()).collect_vec();
+        for &(from, to) in edges.iter().sorted() {
             closure[from] = closure[from].iter().zip(&closure[to]).map(|(a, b)| a | b).collect();
         }
+        let links = Links::new(NODES, edges.iter().map(|&(from, to)| (from.into(), to.into())));
+        let dag = Dag::new(links, |_| 0).unwrap();
+        dag.spines.set(Spines::new(&dag, least)).unwrap();
+        (dag, closure)
     }
-    let ids = |(a, b): (usize, usize)| (EventId::new(a), EventId::new(b));
-    let dag = Dag::new(Links::new(nodes, edges.iter().copied().map(ids)), |_| 0).unwrap();
-    let pairs: Vec<_> = (0..nodes).flat_map(|a| (0..nodes).map(move |b| ids((a, b)))).collect();
-    assert_eq!(dag.reaches(&pairs), closure.concat());
+
+    fn all_pairs() -> Vec<(EventId, EventId)> {
+        (0..NODES).map(EventId::new).cartesian_product((0..NODES).map(EventId::new)).collect()
+    }
+
+    #[test]
+    fn reachability_agrees_with_the_transitive_closure_with_any_spines() {
+        for (seed, least) in (0..4).cartesian_product([0, 20, 1000]) {
+            let (dag, closure) = random_dag(seed, least);
+            assert_eq!(dag.reaches(&all_pairs()), closure.concat());
+            let steps = dag.successors.all().filter(|&(node, next)| !dag.is_bypassed(node, next));
+            let fewer = Dag::ordered(Links::new(NODES, steps), dag.order.clone());
+            assert_eq!(fewer.reaches(&all_pairs()), closure.concat());
+        }
+    }
+
+    #[test]
+    fn extents_never_contradict_the_transitive_closure() {
+        let (dag, closure) = random_dag(1, 0);
+        let groups = dag.order.chunks(2).map(|it| (it, Extent::of(&dag, it.iter().copied())));
+        let (groups, mut told) = (groups.collect_vec(), [0, 0]);
+        for ((sources, from), (targets, to)) in groups.iter().cartesian_product(&groups) {
+            let pairs = sources.iter().cartesian_product(*targets);
+            let count = pairs.filter(|(a, b)| closure[a.index()][b.index()]).count();
+            assert!(!from.reaches_all(to) || count == 4);
+            assert!(!from.reaches_none(to) || count == 0);
+            told[0] += usize::from(from.reaches_all(to));
+            told[1] += usize::from(from.reaches_none(to) && !to.reaches_none(from));
+        }
+        assert!(told[0] > 0 && told[1] > 0);
+    }
 }

@@ -29,7 +29,9 @@ pub struct Workload<'a> {
 struct QueueLoad {
     /// By their earliest moments. Empty if the queue's windows are not its own.
     legs: Vec<LegId>,
-    /// The latest end among the legs up to each one.
+    /// Those of them that can take time.
+    busy: Vec<LegId>,
+    /// The latest end among the busy legs up to each one.
     reach: Vec<Moment>,
     /// Whether bounding its legs one by one can gain nothing.
     settled: bool,
@@ -60,10 +62,12 @@ impl<'a> Workload<'a> {
                 queues[queue].legs.push(id);
             }
         }
+        let work: IndexVec<LegId, _> =
+            graph.legs.iter().map(|leg| work_of(graph, each(&leg.jobs))).collect();
         for queue in &mut queues {
             queue.legs.sort_by_key(|&leg| bounds.earliest[graph.legs[leg].steps.start]);
+            queue.busy = queue.legs.iter().copied().filter(|&leg| work[leg] > 0).collect();
         }
-        let work = graph.legs.iter().map(|leg| work_of(graph, each(&leg.jobs))).collect();
         let private = graph.private_locks();
         let outside =
             |step| matches!(graph.kind(step), EventKind::Take { lock, .. } if !private[lock]);
@@ -126,7 +130,7 @@ impl<'a> Workload<'a> {
     fn note_reach(&mut self, bounds: &Bounds) {
         for queue in &mut self.queues {
             let ends =
-                queue.legs.iter().map(|&leg| bounds.latest[self.graph.legs[leg].steps.end - 1]);
+                queue.busy.iter().map(|&leg| bounds.latest[self.graph.legs[leg].steps.end - 1]);
             let reach = ends.scan(Moment::default(), |most, end| {
                 *most = end.max(*most);
                 Some(*most)
@@ -189,7 +193,7 @@ impl<'a> Workload<'a> {
             if steady { bounds.latest_ready(graph, other) } else { latest(other) }
         };
         let pending_from =
-            |moment: Moment| &load.legs[load.reach.partition_point(|&reach| reach < moment)..];
+            |moment: Moment| &load.busy[load.reach.partition_point(|&reach| reach < moment)..];
         let mut released =
             pending_from(ready).iter().copied().take_while(|&other| earliest(other) <= ready);
         let oldest =
