@@ -47,8 +47,10 @@ pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) {
     let twins = twins.collect_vec();
     let mut undecided = Vec::new();
     for extreme in [Extreme::Sure, Extreme::Possible] {
-        let old = Ages::new(&mut sides.base, twins.iter().flatten().flatten(), extreme);
-        let new = Ages::new(&mut sides.variant, variant.iter().flatten(), extreme);
+        let (old, new) = rayon::join(
+            || Ages::new(&mut sides.base, twins.iter().flatten().flatten(), extreme),
+            || Ages::new(&mut sides.variant, variant.iter().flatten(), extreme),
+        );
         let (mut differences, mut compared) = (Vec::new(), 0);
         for ((&index, twins), path) in asked.iter().zip(&twins).zip(&variant) {
             let question = &inquiry.ages[index];

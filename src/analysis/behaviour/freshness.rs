@@ -136,11 +136,8 @@ fn begin(
     let last_with = |test: &dyn Fn(&Run) -> bool| writes.partition_point(test) as isize - 1;
     let mut newest = Newest { least: -1, most: last_with(&|run| run.frame.start < frame.settled) };
     if let (Channel::Stream(stream), true) = (channel, channel.is_delayed(side)) {
-        let stated = side.design.threads[side.design.bodies[writer].thread].deadline;
-        let due = |run: &Run| {
-            run.frame.release + stated.map_or(run.frame.period, |deadline| picos(deadline.value))
-        };
-        newest.most = last_with(&|run| due(run) <= frame.release);
+        newest.most =
+            last_with(&|run| handed_over(side.design, stream, run.frame) <= frame.release);
         let delay = side.design.streams[stream].delay.map_or(0, |delay| picos(delay.value));
         if extreme == Extreme::Possible || delay <= writes[0].frame.period {
             newest.least = newest.most;

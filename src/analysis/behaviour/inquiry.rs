@@ -117,7 +117,13 @@ impl Inquiry<'_> {
         let side = |design, paces| {
             Side::new(design, paces, setting, setting.unrolling(second), self.options)
         };
-        let mut base = side(self.pair.base, &paces[0]).map_err(|refusal| match refusal {
+        let is_auto = self.options.engine == Engine::Auto;
+        let is_settled = self.is_stuck || behaviour.deadlock.is_some() || (is_auto && self.is_same);
+        let (base, variant) = rayon::join(
+            || side(self.pair.base, &paces[0]),
+            || (!is_settled).then(|| side(self.pair.variant, &paces[1])),
+        );
+        let mut base = base.map_err(|refusal| match refusal {
             Refusal::Deadlock(deadlock) => BadBase::Deadlock(deadlock),
             Refusal::MissesDeadline(task) => BadBase::MissesDeadline(task),
         })?;
@@ -125,14 +131,13 @@ impl Inquiry<'_> {
         if self.is_stuck || behaviour.deadlock.is_some() {
             return Ok(not_in_base);
         }
-        let shortcut =
-            self.options.engine == Engine::Auto || setting.cut_off.is_some() || base.is_cut_short();
-        if shortcut && self.is_same {
+        let is_whole = setting.cut_off.is_none() && !base.is_cut_short();
+        let Some(variant) = variant.filter(|_| is_whole || !self.is_same) else {
             behaviour.compared.orders = if *has_order { order::count(&base) } else { 0 };
             behaviour.compared.fresh_inputs = self.scope.ages.len();
             return Ok(not_in_base);
-        }
-        match side(self.pair.variant, &paces[1]) {
+        };
+        match variant {
             Ok(variant) => {
                 let mut sides = Sides { inquiry: self, base, variant, second };
                 behaviour.undecided.extend(setting.cut_off.clone());

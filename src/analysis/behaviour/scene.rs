@@ -195,9 +195,7 @@ fn read(side: &Side, witness: &Witness, id: StreamId, from: Turn, to: Turn) -> (
     let (written, run) = (from.1, graph.run(reader(side.design, id), to.1));
     if channel.is_delayed(side) {
         let sent = graph.run(writer(side.design, id), written).frame;
-        let deadline = side.design.threads[side.design.thread_of(from.0)].deadline;
-        let due = sent.release + deadline.map_or(sent.period, |it| picos(it.value));
-        return (run.release, run.frame.release < due);
+        return (run.release, run.frame.release < handed_over(side.design, id, sent));
     }
     let start = graph.jobs[run.jobs.start].start;
     (start, witness.place(start) < witness.place(graph.messages[id][written].arrive))

@@ -248,6 +248,12 @@ pub fn open_ended_delay(
     (work.is_some() || delay > period).then_some(delay)
 }
 
+/// When a delayed stream hands the value of its writer's run over: at that run's deadline.
+pub fn handed_over(design: &Design, stream: StreamId, written: Frame) -> Picos {
+    let deadline = design.threads[design.thread_of(design.streams[stream].producer)].deadline;
+    written.release + deadline.map_or(written.period, |it| picos(it.value))
+}
+
 fn periods(period: Picos, horizon: Picos) -> impl Iterator<Item = Frame> {
     (0..num_integer::div_ceil(horizon, period)).map(move |k| {
         let start = k * period;

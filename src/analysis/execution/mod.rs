@@ -35,7 +35,7 @@ pub use bounds::Bounds;
 pub use circle::{Circles, Wait, circles, suspects};
 pub use complete::{TooManyPairs, complete};
 pub use dag::{BLOCK, Dag, Sweep, Walk, bits};
-pub use frames::{Frame, Frames, open_ended_delay, work};
+pub use frames::{Frame, Frames, handed_over, open_ended_delay, work};
 pub use graph::*;
 pub use links::Links;
 pub use moment::{MAX_TIME, Moment, Picos, Windows, as_time, lcm, picos};

@@ -136,7 +136,8 @@ impl Trial<'_> {
         setting.horizon = horizon.min((MAX_JOBS / density) as Picos).clamp(1, MAX_TIME);
         (setting.regime, setting.span) = (Regime::Punctual, setting.horizon);
         self.jobs_left -= setting.horizon as f64 * density;
-        Side::new(design, paces, &setting, setting.unrolling(false), self.options).ok()
+        let how = setting.unrolling(false);
+        Side::with(design, paces, &setting, how, self.options, Oracle::for_plans).ok()
     }
 }
 
@@ -242,9 +243,7 @@ fn first_reader(side: &Side, witness: &Witness, id: StreamId, written: usize) ->
     // A later message may overtake this one.
     let later = graph.messages[id].get(written..)?.iter().take(if stream.remote { 8 } else { 1 });
     let arrival = later.map(|message| witness.place(message.arrive)).min()?;
-    let write = graph.run(writer(design, id), written);
-    let deadline = design.threads[design.bodies[write.body].thread].deadline;
-    let due = write.frame.release + deadline.map_or(write.frame.period, |it| picos(it.value));
+    let due = handed_over(design, id, graph.run(writer(design, id), written).frame);
     let misses = |run: &Run| match stream.delivery {
         Delivery::Delayed => run.frame.release < due,
         Delivery::Sampled => witness.place(run.release) < arrival,
