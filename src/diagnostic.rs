@@ -72,7 +72,8 @@ impl Diagnostic {
         span: impl Into<Option<Span>>,
         message: impl Into<String>,
     ) -> Self {
-        let (span, message) = (span.into(), message.into());
+        // A message is one line, also if it holds a file name that is not.
+        let (span, message) = (span.into(), message.into().replace('\n', " "));
         Self { span, severity, code, message, related: Vec::new(), help: None }
     }
 

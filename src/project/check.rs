@@ -66,7 +66,7 @@ impl Project {
             .collect();
 
         let mut suspects = self.may_hide_roots(&not_found.iter().map(String::as_str).collect_vec());
-        self.blame(&suspects, &mut diagnostics);
+        super::relevance::blame(&suspects, &mut diagnostics);
         suspects.extend(declared.iter().flat_map(|declared| self.may_hide_pairs(declared)));
         for (side, files) in files.iter().enumerate() {
             let own = distinct.iter().filter(|root| root.0 == side).map(|root| &*built[root]);

@@ -132,7 +132,7 @@ impl Project {
             Ok(root) => root,
             Err(error) => {
                 let (hiding, mut diagnostics) = (self.may_hide_roots(&[root]), vec![*error]);
-                self.blame(&hiding, &mut diagnostics);
+                relevance::blame(&hiding, &mut diagnostics);
                 diagnostics.extend(self.files.syntax_for(&[], &hiding));
                 return (None, by_severity(diagnostics));
             }

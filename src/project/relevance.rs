@@ -63,16 +63,6 @@ impl Project {
         all.flat_map(Files::damaged).filter(mentions).collect()
     }
 
-    /// Sends whoever misses a root to the syntax errors that may hide it.
-    pub(super) fn blame(&self, hiding: &[FileId], errors: &mut [Diagnostic]) {
-        let Some(&file) = hiding.first() else { return };
-        let path = self.sources.file(file).path.display();
-        for error in errors.iter_mut().filter(|it| it.code == UNKNOWN_ROOT) {
-            error.help =
-                Some(format!("mend the syntax errors in `{path}` first, which may hide it"));
-        }
-    }
-
     /// The damaged files that mention `Chaotic::Base` more often than it was found in them.
     pub(super) fn may_hide_pairs(&self, declared: &[Span]) -> Vec<FileId> {
         let found = |file| declared.iter().filter(|span| span.file == file).count();
@@ -120,6 +110,13 @@ impl<'a> Reach<'a> {
                 let after = unneeded.partition_point(|span| span.start <= place.start);
                 unneeded[..after].last().is_none_or(|span| span.end < place.start)
             })
+    }
+}
+
+/// Sends whoever misses a root to the syntax errors in the files that may hide it.
+pub(super) fn blame(hiding: &[FileId], errors: &mut [Diagnostic]) {
+    for error in errors.iter_mut().filter(|it| it.code == UNKNOWN_ROOT && !hiding.is_empty()) {
+        error.help = Some("mend the syntax errors that follow, which may hide it".to_owned());
     }
 }
 

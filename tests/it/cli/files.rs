@@ -147,6 +147,6 @@ fn a_root_that_a_syntax_error_may_hide_leads_to_that_error() {
     let folder = folder(&[("plant.aadl", "package Plant public ; implementation Top.base")]);
     for command in ["check --base Top.base --variant Top.base", "instance --root Top.base"] {
         let said = run(&folder, command).err;
-        assert!(said.contains("mend the syntax errors in `plant.aadl` first"), "{said}");
+        assert!(said.contains("mend the syntax errors that follow"), "{said}");
     }
 }
