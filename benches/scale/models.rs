@@ -7,6 +7,7 @@ use clap::ValueEnum;
 const PROCESSORS: usize = 8;
 const LAYER: usize = 10;
 const MODES: usize = 8;
+const EXECUTION_TIME: &str = "    Compute_Execution_Time => 0 ns .. 500 ns;\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Shape {
@@ -28,6 +29,14 @@ pub enum Shape {
     Rates,
     /// Groups in which either of two threads triggers a third.
     Triggers,
+    /// The same chains as `rates`, with execution times, on eight processors in both designs.
+    Clocks,
+    /// Layers of ten threads, each of which any of three in the layer before triggers.
+    Mesh,
+    /// A chain under `DataFlowOrderOnly`.
+    DataFlow,
+    /// A chain of ten, beside components with two modes each: as many combinations as `--tasks`.
+    Switches,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -48,26 +57,54 @@ pub struct Pair {
 impl Pair {
     /// The texts of the files. The roots are `Base::Top.impl` and `Variant::Top.impl`.
     pub fn files(&self) -> Vec<String> {
+        if self.shape == Shape::Switches {
+            return self.with_switches();
+        }
         let mut files = self.threads();
         let base = match self.shape {
-            Shape::Chain | Shape::Deep | Shape::Files | Shape::Modes => self.single_thread(),
+            Shape::Chain | Shape::Deep | Shape::Files | Shape::Modes | Shape::DataFlow => {
+                self.single_thread()
+            }
             _ => self.deployment("Base", Damage::None),
         };
         files.extend([base, self.deployment("Variant", self.damage)]);
         files
     }
 
+    fn with_switches(&self) -> Vec<String> {
+        let mut files = Self { shape: Shape::Chain, tasks: LAYER, ..*self }.files();
+        let count = self.tasks.ilog2();
+        let each = |text: fn(u32) -> String| (0..count).map(text).collect::<String>();
+        let kinds = each(|index| {
+            format!(
+                "  process Switch{index}\n  end Switch{index};\n  process implementation Switch{index}.impl\n  \
+                 subcomponents\n    extra: thread Spare in modes (on{index});\n  \
+                 modes\n    off{index}: initial mode;\n    on{index}: mode;\n  end Switch{index}.impl;\n"
+            )
+        });
+        let spare = "  thread Spare\n  properties\n    Chaotic::Optional => true;\n  end Spare;\n";
+        let switches = each(|index| format!("    switch{index}: process Switch{index}.impl;\n"));
+        let variant = files.pop().unwrap_or_default();
+        let variant = variant.replace("  system Top\n", &format!("{spare}{kinds}  system Top\n"));
+        files.push(variant.replace("    net: bus", &format!("{switches}    net: bus")));
+        files
+    }
+
+    fn has_rates(&self) -> bool {
+        matches!(self.shape, Shape::Rates | Shape::Clocks)
+    }
+
     fn links(&self) -> Vec<(usize, usize)> {
         let n = self.tasks;
         let from = |to: usize| match self.shape {
-            Shape::Layered if to >= LAYER => {
+            Shape::Layered | Shape::Mesh if to >= LAYER => {
                 (0..3).map(|k| (to / LAYER - 1) * LAYER + (to + k) % LAYER).collect()
             }
             Shape::Fan if to == n - 1 => (1..to).collect(),
             Shape::Fan => vec![0],
             Shape::Triggers if to % 3 == 2 => vec![to - 2, to - 1],
-            Shape::Rates if to.is_multiple_of(LAYER) => Vec::new(),
-            Shape::Layered | Shape::Triggers => Vec::new(),
+            Shape::Rates | Shape::Clocks if to.is_multiple_of(LAYER) => Vec::new(),
+            Shape::Layered | Shape::Mesh | Shape::Triggers => Vec::new(),
             _ => vec![to - 1],
         };
         (1..n).flat_map(|to| from(to).into_iter().map(move |from| (from, to))).collect()
@@ -78,15 +115,18 @@ impl Pair {
     }
 
     fn threads(&self) -> Vec<String> {
+        let is_triggered =
+            |index| if self.shape == Shape::Mesh { index >= LAYER } else { index % 3 == 2 };
         let thread = |index: usize| {
-            let port = if self.shape == Shape::Rates { "data port" } else { "event data port" };
+            let port = if self.has_rates() { "data port" } else { "event data port" };
             let properties = match self.shape {
-                Shape::Rates => format!(
-                    "  properties\n    Dispatch_Protocol => Periodic;\n    Period => {} ms;\n    Priority => {};\n",
+                Shape::Rates | Shape::Clocks => format!(
+                    "  properties\n    Dispatch_Protocol => Periodic;\n    Period => {} ms;\n    Priority => {};\n{}",
                     10 << (index / LAYER % 3),
-                    3 - index / LAYER % 3
+                    3 - index / LAYER % 3,
+                    if self.shape == Shape::Clocks { EXECUTION_TIME } else { "" }
                 ),
-                Shape::Triggers if index % 3 == 2 => {
+                Shape::Triggers | Shape::Mesh if is_triggered(index) => {
                     "  properties\n    Dispatch_Protocol => Aperiodic;\n".to_owned()
                 }
                 _ => String::new(),
@@ -157,8 +197,8 @@ impl Pair {
             let broken =
                 damage == Damage::All || (damage == Damage::One && index == links.len() / 2);
             let mark = match self.shape {
-                Shape::Triggers if broken => " {Chaotic::InOrder => true;}",
-                Shape::Triggers => "",
+                Shape::Triggers | Shape::Mesh if broken => " {Chaotic::InOrder => true;}",
+                Shape::Triggers | Shape::Mesh => "",
                 _ if broken => "",
                 _ => " {Chaotic::InOrder => true;}",
             };
@@ -195,9 +235,12 @@ impl Pair {
         );
         text.push_str("  processor Computer\n  end Computer;\n  bus Network\n  end Network;\n  system Top\n  end Top;\n");
         text.push_str("  system implementation Top.impl\n  subcomponents\n    app: process App.impl;\n    net: bus Network;\n");
-        let processors = if name == "Base" { 1 } else { PROCESSORS };
+        let processors = if name == "Base" && self.shape != Shape::Clocks { 1 } else { PROCESSORS };
         text.extend((0..processors).map(|index| format!("    cpu{index}: processor Computer;\n")));
         let _ = writeln!(text, "  properties\n    Chaotic::Lossless => {};", self.lossless);
+        if self.shape == Shape::DataFlow {
+            text.push_str("    Chaotic::DataFlowOrderOnly => true;\n");
+        }
         text.push_str("    Actual_Connection_Binding => (reference (net)) applies to app;\n");
         for index in 0..self.tasks {
             // Priorities order threads only on one core, so that shape keeps them there.
