@@ -36,9 +36,9 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
     let waivers = Waivers::new(pair, &links);
     let (questions, asked) = links.age_questions();
     let footing = Footing::new(pair, options);
-    let (behaviour, mut losses) = rayon::join(
+    let (behaviour, (mut losses, mut quantities)) = rayon::join(
         || behaviour::compare(pair, &footing, &questions, &waivers.orders, options),
-        || faults::compare(pair, options),
+        || (faults::compare(pair, options), quantities::compare(pair, &footing, &links, options)),
     );
     let wording = Wording::new(pair);
     let mut behaviour = match behaviour {
@@ -48,16 +48,11 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
         }
     };
     if behaviour.deadlock.is_some() {
-        losses = Losses::default();
+        (losses, quantities) = (Losses::default(), Quantities::default());
         behaviour
             .not_analysed
             .push("The loss of tasks, since the variant can deadlock.".to_owned());
     }
-    let quantities = match behaviour.deadlock {
-        Some(_) => Quantities::default(),
-        None if options.work.is_used_up() => Quantities::default(),
-        None => quantities::compare(pair, &footing, &links, options),
-    };
     let (common_causes, replicas) =
         replicas::common_causes(pair, |task| waivers.tolerates_loss(task));
     let carried = |place: usize| {

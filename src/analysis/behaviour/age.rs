@@ -45,12 +45,23 @@ pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) {
         question => question.twins.iter().map(|twin| channels(&sides.base, twin)).collect(),
     });
     let twins = twins.collect_vec();
+    // The twins of each channel that is all of one question, and part of no other.
+    let uses = variant.iter().flatten().counts();
+    let alone =
+        variant.iter().zip(&twins).filter(|(path, _)| path.len() == 1 && uses[&path[0]] == 1);
+    let alone: FxHashMap<_, _> = alone.map(|(path, twins)| (path[0], twins)).collect();
     let mut undecided = Vec::new();
     for extreme in [Extreme::Sure, Extreme::Possible] {
-        let (old, new) = rayon::join(
-            || Ages::new(&mut sides.base, twins.iter().flatten().flatten(), extreme),
-            || Ages::new(&mut sides.variant, variant.iter().flatten(), extreme),
-        );
+        let all = twins.iter().flatten().flatten();
+        let old = Ages::new(&mut sides.base, all, extreme, &|_, _| None);
+        // Of a variant that is no worse, nobody needs to know how good it is.
+        let as_in_base = |channel: Channel, read: usize| {
+            let of_twins =
+                alone.get(&channel)?.iter().filter_map(|it| old.through(it, read, isize::MAX));
+            let was = of_twins.reduce(|a, b| stronger(extreme, a, b))?;
+            Some(if extreme == Extreme::Sure { was.most } else { was.least })
+        };
+        let new = Ages::new(&mut sides.variant, variant.iter().flatten(), extreme, &as_in_base);
         let (mut differences, mut compared) = (Vec::new(), 0);
         for ((&index, twins), path) in asked.iter().zip(&twins).zip(&variant) {
             let question = &inquiry.ages[index];
@@ -171,13 +182,16 @@ impl Ages {
         side: &mut Side,
         channels: impl Iterator<Item = &'c Channel>,
         extreme: Extreme,
+        good_enough: &dyn Fn(Channel, usize) -> Option<isize>,
     ) -> Self {
         let mut index = FxHashMap::default();
         let distinct = channels.copied().filter(|&channel| {
             let next = index.len();
             *index.entry(channel).or_insert(next) == next
         });
-        let newest = freshness::newest(side, &distinct.collect_vec(), extreme);
+        let distinct = distinct.collect_vec();
+        let good_enough = |place: usize, read| good_enough(distinct[place], read);
+        let newest = freshness::newest_unless(side, &distinct, extreme, &good_enough);
         Self { index, newest }
     }
 

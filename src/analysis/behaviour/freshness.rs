@@ -86,21 +86,33 @@ struct Search {
     probe: isize,
     stride: isize,
     is_open: bool,
+    good_enough: Option<isize>,
 }
 
 /// For each channel, and each compared run of its reader.
 pub fn newest(side: &mut Side, channels: &[Channel], extreme: Extreme) -> Vec<Vec<Newest>> {
+    newest_unless(side, channels, extreme, &|_, _| None)
+}
+
+/// The same, where `good_enough` may give a value for a channel's position and a run. The search
+/// ends once it is known that the sure value is no older, or the possible one no newer.
+pub fn newest_unless(
+    side: &mut Side,
+    channels: &[Channel],
+    extreme: Extreme,
+    good_enough: &dyn Fn(usize, usize) -> Option<isize>,
+) -> Vec<Vec<Newest>> {
     let mut searches = Vec::new();
     for (index, &channel) in channels.iter().enumerate() {
         let reads = 0..side.compared[channel.bodies(side).1];
         let delay = delay(side, channel);
         searches.extend(reads.map(|read| begin(side, (channel, delay), extreme, index, read)));
     }
+    for search in &mut searches {
+        search.aim(extreme, good_enough(search.channel, search.read));
+    }
     loop {
-        let open = searches
-            .iter_mut()
-            .filter(|search| search.is_open && search.newest.least < search.newest.most)
-            .collect_vec();
+        let open = searches.iter_mut().filter(|search| search.goes_on(extreme)).collect_vec();
         if open.is_empty() {
             break;
         }
@@ -159,6 +171,7 @@ fn begin(
         probe: guess.max(0).min(newest.most),
         stride: 1,
         is_open: true,
+        good_enough: None,
     }
 }
 
@@ -186,6 +199,19 @@ fn awaited(side: &Side, channel: Channel, read: usize, last: isize) -> isize {
 }
 
 impl Search {
+    fn aim(&mut self, extreme: Extreme, good_enough: Option<isize>) {
+        self.good_enough = good_enough;
+        if let (Extreme::Possible, Some(value)) = (extreme, good_enough) {
+            self.probe = self.probe.min(value + 1);
+        }
+    }
+
+    fn goes_on(&self, extreme: Extreme) -> bool {
+        let Newest { least, most } = self.newest;
+        let is_good = |value| if extreme == Extreme::Sure { least >= value } else { most <= value };
+        self.is_open && least < most && !self.good_enough.is_some_and(is_good)
+    }
+
     fn advance(&mut self, holds: bool) {
         let Newest { least, most } = &mut self.newest;
         let reach = |room: isize| self.stride.min((room + 1) / 2).max(1);

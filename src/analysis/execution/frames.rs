@@ -13,6 +13,9 @@ const MAX_RUNS_PER_FRAME: usize = 64;
 /// In a large design fewer are analysed, so that these runs stay below this number in all.
 const MAX_REPEATED_RUNS: usize = 100_000;
 
+/// A body that runs more often than that stays undecided, so only so many of its runs are searched.
+const RUNS_IF_CUT_SHORT: usize = 3;
+
 /// The time that belongs to one run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame {
@@ -192,8 +195,13 @@ impl<'a> Frames<'a> {
         })
     }
 
-    fn lay_out(&mut self, body: BodyId, most_per_frame: usize) {
+    fn lay_out(&mut self, body: BodyId, most: usize) {
         let causes = self.causes(body);
+        let mut writers = self.paces.drivers(self.design, body).map(|s| writer(self.design, s));
+        let mut per_frame = causes.chunk_by(|a, b| a.frame.start == b.frame.start);
+        self.cut_short[body] =
+            per_frame.any(|it| it.len() > most) || writers.any(|writer| self.cut_short[writer]);
+        let most_per_frame = if self.cut_short[body] { most.min(RUNS_IF_CUT_SHORT) } else { most };
         // The n-th run lies between the n-th start and the n-th end among its causes.
         let mut ends: Vec<Picos> = causes.iter().map(|cause| cause.frame.settled).collect();
         ends.sort_unstable();
@@ -208,9 +216,6 @@ impl<'a> Frames<'a> {
                 runs.push(Frame { settled, nominal_end, release, ..cause.frame });
             }
         }
-        let mut writers = self.paces.drivers(self.design, body).map(|s| writer(self.design, s));
-        self.cut_short[body] =
-            runs.len() < causes.len() || writers.any(|writer| self.cut_short[writer]);
         self.runs[body] = runs;
     }
 

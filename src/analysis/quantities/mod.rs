@@ -24,7 +24,7 @@ use super::{Kind, Options, Pair};
 use crate::design::Design;
 use crate::diagnostic::Diagnostic;
 
-/// Everything that differs, before tolerances. Neither design may deadlock.
+/// Everything that differs, before tolerances. It means nothing if a design can deadlock.
 #[derive(Default)]
 pub struct Quantities {
     pub overflows: Vec<Overflow>,
