@@ -131,16 +131,6 @@ fn show(
     extreme: Extreme,
     behaviour: &mut Behaviour,
 ) -> Vec<usize> {
-    let variant = &mut sides.variant;
-    // What a delayed stream hands over is fixed, so any execution shows it.
-    let (fixed, searched): (Vec<_>, Vec<_>) =
-        differences.into_iter().partition(|worst| worst.hop.0.is_delayed(variant));
-    let goals = searched
-        .iter()
-        .map(|worst| worst.hop.0.goal(variant, extreme, worst.hop.1, worst.hop.2))
-        .collect_vec();
-    let any: Result<_, Undecided> = Ok(Some(Witness::of(variant.oracle.first_sample.clone())));
-    let witnesses = variant.oracle.witnesses(&goals).into_iter().chain(std::iter::repeat(any));
     let earlier = behaviour
         .ages
         .iter()
@@ -148,14 +138,30 @@ fn show(
         .filter(|(_, age)| (age.shift == Shift::Early) == (extreme == Extreme::Possible));
     let earlier: FxHashMap<usize, usize> =
         earlier.map(|(place, age)| (age.question, place)).collect();
+    let shift = |worst: &Worst| match extreme {
+        Extreme::Sure => Shift::Stale(worst.by as u64),
+        Extreme::Possible => Shift::Early,
+    };
+    let is_new = |worst: &Worst| {
+        earlier.get(&worst.question).is_none_or(|&place| behaviour.ages[place].shift < shift(worst))
+    };
+    let variant = &mut sides.variant;
+    // What a delayed stream hands over is fixed, so any execution shows it.
+    let (fixed, searched): (Vec<_>, Vec<_>) =
+        differences.into_iter().filter(is_new).partition(|worst| worst.hop.0.is_delayed(variant));
+    let goals = searched
+        .iter()
+        .map(|worst| worst.hop.0.goal(variant, extreme, worst.hop.1, worst.hop.2))
+        .collect_vec();
+    let any: Result<_, Undecided> = Ok(Some(Witness::of(variant.oracle.first_sample.clone())));
+    let witnesses = variant.oracle.witnesses(&goals).into_iter().chain(std::iter::repeat(any));
     let mut failed = Vec::new();
     for (worst, witness) in searched.into_iter().chain(fixed).zip(witnesses) {
         let Ok(Some(witness)) = witness else {
             failed.push(worst.question);
             continue;
         };
-        let shift =
-            if extreme == Extreme::Sure { Shift::Stale(worst.by as u64) } else { Shift::Early };
+        let shift = shift(&worst);
         let change = || {
             let evidence = sides.inquiry.narrator.age(
                 sides,
@@ -167,10 +173,7 @@ fn show(
             AgeChange { question: worst.question, shift, evidence }
         };
         match earlier.get(&worst.question).map(|&place| &mut behaviour.ages[place]) {
-            Some(age) if matches!((age.shift, shift), (Shift::Stale(a), Shift::Stale(b)) if a < b) => {
-                age.shift = shift
-            }
-            Some(_) => {}
+            Some(age) => age.shift = shift,
             None => behaviour.ages.push(change()),
         }
     }

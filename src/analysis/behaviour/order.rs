@@ -35,13 +35,15 @@ struct Broken {
 /// Tells whether a waived order may uncover one that the scope lacks.
 pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) -> bool {
     let (inquiry, members) = (sides.inquiry, sides.members());
-    let unsure = complete(&mut sides.base.oracle, &members).unwrap_or_else(|TooManyPairs| {
-        behaviour.undecided.push(
-            "Orders that the base owes to its schedule: too many pairs of jobs are open."
-                .to_owned(),
-        );
-        Vec::new()
-    });
+    let is_cut_short = sides.cut_short().is_some();
+    let unsure =
+        complete(&mut sides.base.oracle, &members, is_cut_short).unwrap_or_else(|TooManyPairs| {
+            behaviour.undecided.push(
+                "Orders that the base owes to its schedule: too many pairs of jobs are open."
+                    .to_owned(),
+            );
+            Vec::new()
+        });
     let everything = suspects(sides, |visit| covers::of_all(&sides.base.oracle, &members, visit));
     behaviour.compared.orders = behaviour.compared.orders.max(everything.compared);
     let mut is_cut = everything.count > MAX_SUSPECTS;

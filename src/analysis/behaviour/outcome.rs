@@ -163,7 +163,7 @@ pub struct AgeChange {
     pub evidence: Evidence,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shift {
     /// The value can be this many producer periods older than in the base.
     Stale(u64),

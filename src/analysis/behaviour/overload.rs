@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
+use super::clusters::{Clusters, Tie};
 use super::overrun::Lateness;
 use super::setting::Setting;
 use super::side::Side;
 use crate::analysis::execution::*;
-use crate::design::{BodyId, TaskId};
+use crate::design::{Body, BodyId, TaskId};
 
 /// Rounding must not make a core that is exactly full look overloaded.
 const MARGIN: f64 = 1e-12;
@@ -36,7 +38,16 @@ pub fn follow<'a>(
     let overloaded = overloaded(side);
     let (mut side, mut setting, mut open) = (Rc::clone(side), setting.clone(), open.to_vec());
     let mut slowest = side.oracle.run(&slow(&side));
-    if !overloaded.raw.contains(&true) && slowest.as_ref().is_some_and(|it| keeps_up(&side, it)) {
+    // Work that piles up in one cluster holds up no other.
+    let clusters = Clusters::new(&[(design, paces)], &[], Tie::Clock);
+    let is_behind = |&(id, body): &(BodyId, &Body)| {
+        body.task_ids().any(|task| overloaded[task])
+            || slowest.as_ref().is_none_or(|it| !keeps_up(&side, it, id))
+    };
+    let behind = design.bodies.iter_enumerated().filter(is_behind);
+    let behind: FxHashSet<_> = behind.map(|(body, _)| clusters.of(0, body)).collect();
+    open.retain(|&task| behind.contains(&clusters.of(0, design.tasks[task].body)));
+    if open.is_empty() {
         return;
     }
     let is_suspect = |side: &Side, slowest: &Option<Arc<Sample>>, task: TaskId| {
@@ -116,10 +127,9 @@ fn runs<'s>(side: &'s Side, body: BodyId) -> impl Iterator<Item = &'s Run> + Clo
     (0..side.compared[body]).map(move |number| side.graph().run(body, number))
 }
 
-/// Whether every run ends by its next release.
-fn keeps_up(side: &Side, sample: &Sample) -> bool {
-    let mut runs = side.compared.indices().flat_map(|body| runs(side, body));
-    runs.all(|run| {
+/// Whether every run of the body ends by its next release.
+fn keeps_up(side: &Side, sample: &Sample, body: BodyId) -> bool {
+    runs(side, body).all(|run| {
         sample.time(run.end).is_some_and(|it| it <= run.frame.release + run.frame.period)
     })
 }

@@ -148,7 +148,8 @@ impl From<Refusal> for BadBase {
 
 fn orders(side: &mut Side, undecided: &mut Vec<String>) -> Vec<Order> {
     let members = side.design.tasks.indices().flat_map(|task| side.jobs(task)).collect_vec();
-    if !complete(&mut side.oracle, &members).is_ok_and(|unsure| unsure.is_empty()) {
+    let is_cut_short = side.is_cut_short();
+    if !complete(&mut side.oracle, &members, is_cut_short).is_ok_and(|unsure| unsure.is_empty()) {
         undecided.push("Whether the schedule gives further orders.".to_owned());
     }
     let graph = side.graph();

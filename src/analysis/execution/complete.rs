@@ -28,14 +28,20 @@ const MANY_JOBS: usize = 2048;
 pub struct TooManyPairs;
 
 /// Returns the pairs of jobs that may be ordered and are not known to be.
-pub fn complete(oracle: &mut Oracle, jobs: &[JobId]) -> Result<Vec<(JobId, JobId)>, TooManyPairs> {
+///
+/// Where runs were left out, nothing can be proved of the whole, and only few pairs are looked at.
+pub fn complete(
+    oracle: &mut Oracle,
+    jobs: &[JobId],
+    is_cut_short: bool,
+) -> Result<Vec<(JobId, JobId)>, TooManyPairs> {
     if oracle.is_exact {
         return Ok(Vec::new());
     }
     let mut samples = vec![Arc::clone(&oracle.first_sample)];
     let mut pairs = Err(TooManyPairs);
     for round in 0..=MAX_THINNING_ROUNDS {
-        let limit = if round < MAX_THINNING_ROUNDS {
+        let limit = if round < MAX_THINNING_ROUNDS || is_cut_short {
             FEW_OPEN_PAIRS + 4 * jobs.len()
         } else {
             MAX_OPEN_PAIRS
