@@ -6,7 +6,7 @@ use index_vec::{IndexVec, index_vec};
 
 use super::bounds::Bounds;
 use super::dag::Dag;
-use super::graph::{EventId, EventKind, JobGraph, LegId};
+use super::graph::{EventId, EventKind, JobGraph, LegId, Quorum};
 use super::links::Links;
 use super::moment::{Moment, Picos};
 use crate::design::{ClockId, CoreId};
@@ -33,14 +33,14 @@ pub struct Plan {
 
 impl Plan {
     /// Nothing takes any time, and the targets come in this order, each as soon as it can. Events
-    /// that no target needs follow in topological order.
+    /// that no target needs follow in topological order. `choose` picks the causes of a dispatch.
     pub fn prompt(
         graph: &JobGraph,
         bounds: &Bounds,
         order: &Dag,
         causes: &Links,
         targets: impl IntoIterator<Item = EventId>,
-        random: &mut fastrand::Rng,
+        mut choose: impl FnMut(&Quorum) -> Vec<EventId>,
     ) -> Self {
         const UNSEEN: u32 = u32::MAX;
         const OPEN: u32 = u32::MAX - 1;
@@ -61,9 +61,7 @@ impl Plan {
                         stack.extend(causes.of(event).iter().map(|&cause| (cause, false)));
                     }
                     if let Some(quorum) = graph.quorums.get(&event) {
-                        let chosen =
-                            random.choose_multiple(quorum.causes.iter().copied(), quorum.count);
-                        stack.extend(chosen.into_iter().map(|cause| (cause, false)));
+                        stack.extend(choose(quorum).into_iter().map(|cause| (cause, false)));
                     }
                 }
             }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::bounds::Bounds;
 use super::dag::Dag;
-use super::graph::{EventId, EventKind, JobGraph, LegId};
+use super::graph::{EventId, EventKind, JobGraph, LegId, Quorum};
 use super::links::Links;
 use super::moment::Moment;
 use super::plan::Plan;
@@ -50,7 +50,7 @@ impl Steering<'_> {
             let plan = if self.graph.is_timed() && round % 2 == 1 {
                 self.overtaking(&open)
             } else {
-                self.prompt(targets)
+                self.prompt_without(targets, &open)
             };
             let before = open.len();
             open = attempt(plan);
@@ -59,7 +59,29 @@ impl Steering<'_> {
     }
 
     pub fn prompt(&mut self, targets: impl IntoIterator<Item = EventId>) -> Plan {
-        Plan::prompt(self.graph, self.bounds, self.order, self.causes, targets, &mut self.random)
+        self.prompt_without(targets, &[])
+    }
+
+    /// A dispatch takes the causes that the goals want put off only if it must.
+    fn prompt_without(
+        &mut self,
+        targets: impl IntoIterator<Item = EventId>,
+        goals: &[&Goal],
+    ) -> Plan {
+        let Self { graph, bounds, order, causes, ref mut random } = *self;
+        let pending = goals.iter().flat_map(|it| &it.pending).filter(|_| !graph.quorums.is_empty());
+        let pending: FxHashSet<_> = pending.collect();
+        let is_put_off = |cause: &EventId| {
+            graph.after.of(*cause).iter().chain([cause]).any(|it| pending.contains(it))
+        };
+        let choose = |quorum: &Quorum| {
+            let mut chosen = quorum.causes.clone();
+            random.shuffle(&mut chosen);
+            chosen.sort_by_key(is_put_off);
+            chosen.truncate(quorum.count);
+            chosen
+        };
+        Plan::prompt(graph, bounds, order, causes, targets, choose)
     }
 
     /// Lets a few threads at a time be as late as they can.
