@@ -21,6 +21,8 @@ use crate::design::{ClockId, CoreId};
 
 mod cycles;
 mod scheduling;
+#[cfg(test)]
+mod tests;
 
 /// A larger shape is not encoded. Counted in pairs of an event or a unit of work with a tick.
 const MAX_SIZE: usize = 600_000;

@@ -74,3 +74,18 @@ fn many_replicas_on_one_processor_give_linearly_many_findings() {
         compare("x: thread T[30]; cpu: processor Safe;", "x: thread T[30]; cpu: processor Cpu;");
     assert_eq!(outcome.of_kind("common-cause").len(), 29);
 }
+
+#[test]
+fn one_tolerant_replica_does_not_excuse_the_many_others() {
+    let replicas = "a: thread T {Chaotic::LossTolerant => true;}; x: thread T[30];";
+    let [base, variant] = ["Safe", "Cpu"].map(|cpu| format!("{replicas} cpu: processor {cpu};"));
+    assert_eq!(compare(&base, &variant).of_kind("common-cause").len(), 29);
+}
+
+#[test]
+fn namesakes_from_another_package_pair_by_their_whole_paths() {
+    let other = "end P; package Q public thread T end T; end Q; package P private with Q;";
+    let outcome =
+        compare_with(other, "x: thread T; y: thread T;", "y: thread Q::T; x: thread Q::T;");
+    assert_eq!((outcome.findings().len(), outcome.codes().len()), (0, 0));
+}

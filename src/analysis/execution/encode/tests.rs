@@ -1,0 +1,156 @@
+//! "Cannot happen" is sound only if every execution gives a model. So executions of small random
+//! designs are simulated, and the solver must admit each state that they pass.
+
+use fastrand::Rng;
+use rayon::prelude::*;
+
+use super::*;
+use crate::analysis::Engine;
+use crate::analysis::certify::tests::design;
+use crate::analysis::execution::slice::{Chains, Episodes, Facts, extract};
+use crate::analysis::execution::{
+    EventKind, Goal, Oracle, Paces, Regime, Sample, Unrolling, unroll,
+};
+
+const DESIGNS: u64 = 240;
+const PLANS: u64 = 12;
+const HORIZON: Picos = 8;
+
+#[test]
+fn every_state_of_a_simulated_execution_has_a_model() {
+    let states: usize = (0..DESIGNS).into_par_iter().map(check_design).sum();
+    assert!(states as u64 > 50 * DESIGNS, "only {states} states were tried");
+}
+
+/// Returns how many states it tried.
+fn check_design(seed: u64) -> usize {
+    let regime =
+        [Regime::Untimed, Regime::Punctual, Regime::Late, Regime::Adrift][seed as usize % 4];
+    let text = random_model(&mut Rng::with_seed(seed), regime);
+    let design = design(&text, "Top.i");
+    let horizon = if regime == Regime::Untimed { 1 } else { HORIZON };
+    let how = Unrolling { regime, horizon, unstated_as_zero: regime == Regime::Late };
+    let options = Options { engine: Engine::Sat, ..Options::default() };
+    let graph = unroll(&design, &Paces::of_design(&design), how).graph;
+    let Ok(oracle) = Oracle::new(graph, &options) else { return 0 };
+    let samples = (0..PLANS).filter_map(|plan| random_execution(&oracle, seed * PLANS + plan));
+    let goals = samples.flat_map(|sample| states(&oracle, &sample)).unique().collect_vec();
+
+    let (graph, bounds) = (&oracle.graph, &oracle.bounds);
+    let (facts, episodes) =
+        (Facts { graph, bounds, causes: &oracle.causes }, Episodes::new(graph, bounds));
+    let events = episodes.events(graph, bounds, &episodes.whole());
+    let (shape, slice) = extract(facts, &Chains::new(graph), &events, &|_| true).unwrap();
+    for precision in [Precision::Coarse, Precision::Exact] {
+        let mut encoding = Encoding::new(&shape, precision).unwrap();
+        for goal in &goals {
+            let answer = encoding.solve(&slice.question(goal), &options);
+            let Answer::Model(model) = answer else {
+                panic!(
+                    "seed {seed}, {precision:?}: no model of {goal:?} in {:?}\n{text}",
+                    graph.events
+                )
+            };
+            // What this forbids must leave the later states their models.
+            encoding.forbid_cycles(&encoding.decode(&model));
+        }
+    }
+    goals.len()
+}
+
+/// After each step, asked for once by all that is done and once by that step alone.
+fn states(oracle: &Oracle, sample: &Sample) -> Vec<Goal> {
+    let graph = &oracle.graph;
+    let is_asked =
+        |&it: &_| !graph.is_marker(it) && !matches!(graph.kind(it), EventKind::Dispatch(_));
+    let steps = sample.trace.steps.iter().map(|step| step.event).filter(is_asked).collect_vec();
+    let state = |done: &[_], count: usize| Goal {
+        done: done.iter().copied().sorted().collect(),
+        pending: steps[count..].iter().copied().sorted().collect(),
+    };
+    (1..=steps.len()).flat_map(|n| [state(&steps[..n], n), state(&steps[n - 1..n], n)]).collect()
+}
+
+fn random_execution(oracle: &Oracle, seed: u64) -> Option<std::sync::Arc<Sample>> {
+    let (graph, mut random) = (&oracle.graph, Rng::with_seed(seed));
+    let mut targets = graph.events.indices().collect_vec();
+    random.shuffle(&mut targets);
+    let mut plan = oracle.steering(seed).prompt(targets);
+    let is_chosen =
+        |&it: &_| graph.is_chosen_freely(it) || matches!(graph.kind(it), EventKind::End(_));
+    for event in graph.events.indices().filter(is_chosen).filter(|_| graph.is_timed()) {
+        let time = plan.wanted[event].time() + random.i64(0..=4);
+        let wishes = [plan.wanted[event], Moment::before(time), Moment::after(time), Moment::NEVER];
+        plan.wanted[event] = wishes[random.usize(..4)];
+    }
+    plan.lingering = random.bool();
+    oracle.run(&plan)
+}
+
+fn random_model(random: &mut Rng, regime: Regime) -> String {
+    let is_timed = regime != Regime::Untimed;
+    let mut any = |options: &str| {
+        random.choice(options.split('|').collect_vec()).expect("there is one").to_owned()
+    };
+    let mut properties = vec![any("|Reference_Time => reference (one) applies to one, two")];
+    properties.push(any("|||||Preemptive_Scheduler => false applies to one"));
+    let places = any("one|one,two|one,two|one,two,p");
+    let threads = ["a", "b", "c"].map(|name| {
+        let place = any(&places.replace(',', "|"));
+        let mut own = vec![
+            format!("Actual_Processor_Binding => (reference ({place}))"),
+            any("|Priority => 1|Priority => 2|Priority => 3"),
+        ];
+        if name == "c" && any("periodic|triggered") == "triggered" {
+            own.push("Dispatch_Protocol => Aperiodic".into());
+        } else if is_timed {
+            own.push(any("Period => 4 ps|Period => 8 ps|Period => 8 ps"));
+            own.push(any("||Dispatch_Offset => 1 ps|Dispatch_Offset => 2 ps"));
+        } else {
+            own.push("Period => 8 ps".into());
+        }
+        if is_timed {
+            own.push(any("||Deadline => 2 ps"));
+            own.push(any("|#1 ps|#2 ps|#3 ps").replace('#', "Compute_Execution_Time => 0 ps .. "));
+        }
+        format!("{name}: thread {} {{{}}};", any("T|T|T|T.two"), statements(own))
+    });
+    let mut connections = ["a.o -> b.i", "a.o -> c.i", "b.o -> c.j"]
+        .map(|ends| {
+            let latency = any("|#1 ps|#2 ps|#5 ps").replace('#', "Latency => 0 ps .. ");
+            let own = statements(vec![
+                any("Chaotic::InOrder => false|Chaotic::InOrder => true"),
+                latency,
+            ]);
+            any(&format!("|port {ends} {{{own}}}|port {ends} {{{own}}}"))
+        })
+        .to_vec();
+    let users = any("||a b|a b c");
+    connections
+        .extend(users.split_whitespace().map(|user| format!("data access lock -> {user}.d")));
+    let named = connections.iter().filter(|it| !it.is_empty()).enumerate();
+    let connections = named.map(|(number, it)| format!("c{number}: {it};")).join("\n");
+    format!(
+        "package Model public with ARINC653, Chaotic;
+          data Lock properties Concurrency_Control_Protocol => Semaphore; end Lock;
+          subprogram F end F;
+          thread T features i: in event port; j: in event port; o: out event port; d: requires data access Lock; end T;
+          thread implementation T.two calls main: {{f: subprogram F; g: subprogram F;}}; end T.two;
+          abstract Top end Top;
+          abstract implementation Top.i subcomponents
+            {} lock: data Lock; one: processor; two: processor; p: virtual processor; q: virtual processor;
+            three: processor {{ARINC653::Module_Schedule => ([Partition => reference (q); Duration => 1 ps;],
+              [Partition => reference (p); Duration => 3 ps;]);}};
+          connections {}
+          properties {} Actual_Processor_Binding => (reference (three)) applies to p, q;
+          end Top.i;
+        end Model;",
+        threads.join("\n"),
+        if connections.is_empty() { "none;" } else { &connections },
+        statements(properties),
+    )
+}
+
+fn statements(all: Vec<String>) -> String {
+    all.into_iter().filter(|it| !it.is_empty()).map(|it| it + ";").join(" ")
+}
