@@ -13,6 +13,7 @@ mod associate;
 mod callees;
 mod calls;
 mod components;
+mod compound;
 mod connections;
 mod ends;
 mod evaluate;
