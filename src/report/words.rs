@@ -13,13 +13,15 @@ use crate::source::{Position, Sources, Span};
 
 /// Replaces the characters that could steer a terminal or turn the direction of text.
 pub fn harmless(text: &str) -> Cow<'_, str> {
-    let steers =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if text.contains(steers) {
         text.replace('\t', "  ").replace(steers, "\u{fffd}").into()
     } else {
         text.into()
     }
+}
+
+pub fn steers(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 pub fn verdict(verdict: Verdict) -> &'static str {

@@ -2,6 +2,7 @@
 
 mod files;
 mod formats;
+mod harmless;
 mod options;
 mod reference;
 mod text;

@@ -18,6 +18,7 @@ pub use guarantees::GuaranteesOutput;
 pub use instance::InstanceOutput;
 pub use repair::{AuditOutput, FixOutput};
 
+use super::words::steers;
 use crate::diagnostic::{self, Label};
 use crate::source::{Sources, Span};
 
@@ -26,8 +27,31 @@ pub const FORMAT_VERSION: u32 = 1;
 
 /// Writes one object and a line end.
 pub fn write(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
+    serde_json::to_writer_pretty(Escaping(out), value)?;
     writeln!(out)
+}
+
+/// Escapes the characters that JSON admits as they are, but that could steer a terminal.
+struct Escaping<'a, W>(&'a mut W);
+
+impl<W: Write> Write for Escaping<'_, W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.iter().all(|&byte| byte < 0x7f) {
+            return self.0.write(bytes);
+        }
+        // The serializer never splits a character.
+        for character in String::from_utf8_lossy(bytes).chars() {
+            match steers(character) {
+                true => write!(self.0, "\\u{:04x}", u32::from(character))?,
+                false => write!(self.0, "{character}")?,
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// What `lint` prints.
