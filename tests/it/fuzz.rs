@@ -3,6 +3,8 @@
 mod mutate;
 mod targets;
 
+use aadl_equiv::project::Project;
+use aadl_equiv::source::SourceFile;
 use rayon::prelude::*;
 
 use crate::cli::repository;
@@ -19,6 +21,15 @@ fn mutated_cases_pass_every_target() {
             pass_every_target(&text);
         }
     });
+}
+
+#[test]
+fn an_unknown_property_of_a_large_array_is_looked_up_once() {
+    let text = "package P public
+        data Cell properties Dynamic_Sample_Set => 1; end Cell; data Grid end Grid;
+        data implementation Grid.i subcomponents cells: data Cell[256][256]; end Grid.i; end P;";
+    let said = Project::new(vec![SourceFile::new("grid.aadl", text)]).lint();
+    assert_eq!(said.iter().map(|it| it.code.name).collect::<Vec<_>>(), ["unknown-property"]);
 }
 
 fn pass_every_target(text: &str) {

@@ -26,6 +26,8 @@ pub struct Report {
     seen: FxHashSet<(Option<Span>, &'static str, Severity)>,
     /// How many of the diagnostics say that a limit was passed.
     pub refusals: usize,
+    /// Where an unknown property has been compared with the known ones, which is slow.
+    pub(super) unknown_properties: FxHashSet<Span>,
     pub classifiers: FixedBitSet,
     scopes: FixedBitSet,
     /// The property sets that were needed.

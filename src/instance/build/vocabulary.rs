@@ -91,7 +91,9 @@ impl<'n, 'a> Builder<'n, 'a> {
         }
         let sets = &self.names.sets;
         let Some(declared) = sets.find(None, name) else {
-            self.report_unknown(name);
+            if self.report.unknown_properties.insert(name.span()) {
+                self.report_unknown(name);
+            }
             return None;
         };
         let definition = Definition::new(declared, None);
