@@ -5,17 +5,28 @@ use super::frames::{FrameId, Target};
 use crate::diagnostic::Diagnostic;
 use crate::instance::{Access, Call, ComponentId, Element, End, FeatureId, Property, codes};
 use crate::names::codes::WRONG_CATEGORY;
-use crate::names::{ClassifierId, MemberKind, Problem};
+use crate::names::{ClassifierId, Item, MemberKind, Problem};
 use crate::syntax::ast::{Category, ClassifierRef, Direction, FeatureKind, Ident};
 
 pub(super) fn is_callable(kind: MemberKind) -> bool {
     matches!(kind, MemberKind::Feature | MemberKind::Subcomponent | MemberKind::Prototype)
 }
 
+fn is_plainly_no_subprogram(item: Item<'_>) -> bool {
+    match item {
+        Item::Feature(it) => matches!(
+            it.kind,
+            FeatureKind::Port(_) | FeatureKind::Parameter | FeatureKind::Access(Category::Data)
+        ),
+        Item::Subcomponent(it) => it.category == Category::Data,
+        _ => false,
+    }
+}
+
 pub type Resolved<'n, 'a> = Result<Target<'a>, Problem<'n>>;
 
 impl<'n, 'a> Builder<'n, 'a> {
-    /// A local name hides a classifier of the same name.
+    /// A local name hides a classifier of the same name, unless it is that of a port or of data.
     pub(super) fn callee(
         &mut self,
         id: ComponentId,
@@ -35,6 +46,12 @@ impl<'n, 'a> Builder<'n, 'a> {
             (first, second) => (first, second.as_ref()),
         };
         let local = layout.find(first, is_callable).filter(|_| reference.package.is_none());
+        let names = self.names;
+        let local = local.filter(|&index| {
+            second.is_some()
+                || !is_plainly_no_subprogram(layout.members[index].item())
+                || names.resolve(names.scope(within), reference).is_err()
+        });
         let declared = match (local, second) {
             (Some(index), _) => match self.callee_in(call, frame, index, first, second) {
                 Err(problem) if second.is_some() => {
@@ -46,7 +63,6 @@ impl<'n, 'a> Builder<'n, 'a> {
             (None, None) => self.named_target(frame, within, reference),
             (None, Some(second)) => {
                 self.named_target(frame, within, reference).or_else(|problem| {
-                    let names = self.names;
                     match names.resolve_before_dot(names.scope(within), reference) {
                         Ok(holder) if names.layout(holder).find(second, is_callable).is_some() => {
                             self.provided_by(id.into(), Target::of(holder), second)

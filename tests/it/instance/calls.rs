@@ -117,3 +117,16 @@ fn a_call_into_an_absent_library_matters_only_if_it_runs() {
     assert_eq!(complaints(&thread("setup"), root), [""; 0]);
     assert_eq!(complaints(&thread("m"), root), ["Error absent-library at Gone::Init"]);
 }
+
+#[test]
+fn a_port_or_data_does_not_hide_a_subprogram_of_its_name() {
+    let instance = instance(
+        "thread U features a: in data port; end U;
+         thread implementation U.i subcomponents b: data D;
+           calls s: { x: subprogram A; y: subprogram B; }; end U.i;",
+        "subcomponents u: thread U.i;",
+    );
+    let calls = instance.components.iter().filter(|it| it.call.is_some());
+    let called = calls.map(|it| it.classifier.as_ref().unwrap().to_string());
+    assert_eq!(called.collect::<Vec<_>>(), ["P::A", "P::B"]);
+}
