@@ -15,6 +15,10 @@ use crate::analysis::execution::*;
 const EFFORT_PER_LEG: usize = 800;
 const FREE_EFFORT: usize = 4_000_000;
 
+/// The deadlines of so many of the next legs are tried as the start of a busy period.
+const MAX_RIVALS: usize = 128;
+const MAX_DEADLINES: usize = 3;
+
 const ENDLESS: Picos = 16 * MAX_TIME;
 
 pub struct Demand<'a> {
@@ -100,21 +104,38 @@ impl<'a> Demand<'a> {
     }
 
     pub fn bound_ends(&mut self, proved: &mut Proved, id: LegId) {
-        let leg = &self.graph.legs[id];
-        if let Some(end) = self.finish(proved, id, self.work[id]) {
-            let ready = proved.enabled_by(self.graph, leg.steps.start);
-            self.cap_ends(proved, (leg.queues[0], id), ready, end, true);
+        for ready in self.moments_ready(proved, id) {
+            if let Some(end) = self.finish(proved, (id, ready), self.work[id]) {
+                self.cap_ends(proved, (self.graph.legs[id].queues[0], id), ready, end, true);
+            }
         }
     }
 
     /// A leg that has had the least time there is has started before it.
     pub fn bound_start(&mut self, proved: &mut Proved, id: LegId) {
         let leg = &self.graph.legs[id];
-        if let Some(time) =
-            self.finish(proved, id, 1).and_then(|end| self.time_of(leg.queues[0], end))
-        {
-            proved.cap(self.graph.jobs[leg.jobs.start].start, Moment::after(time - 1));
+        for ready in self.moments_ready(proved, id) {
+            let end = self.finish(proved, (id, ready), 1);
+            if let Some(time) = end.and_then(|end| self.time_of(leg.queues[0], end)) {
+                proved.cap(self.graph.jobs[leg.jobs.start].start, Moment::after(time - 1));
+            }
         }
+    }
+
+    /// Moments at which a leg is ready, unless it has ended: the first that is sure, and some at
+    /// which the deadline of another takes work out of its way.
+    fn moments_ready(&self, proved: &Proved, id: LegId) -> Vec<Moment> {
+        let (graph, queue) = (self.graph, self.graph.legs[id].queues[0]);
+        let first = proved.enabled_by(graph, graph.legs[id].steps.start);
+        let latest = |it: LegId| proved.latest[graph.legs[it].steps.end - 1];
+        let alive = self.lasts_until[queue].partition_point(|&it| it <= first);
+        let rivals = self.legs[queue][alive..].iter().take(self.effort.min(MAX_RIVALS));
+        let rivals =
+            rivals.take_while(|&&it| proved.earliest[graph.legs[it].steps.start] < latest(id));
+        let ends = rivals.filter(|&&it| self.work[it] > 0).map(|&it| latest(it));
+        let later =
+            ends.filter(|&it| first < it && it < latest(id)).unique().k_smallest(MAX_DEADLINES);
+        [first].into_iter().chain(later).collect()
     }
 
     /// Whether each leg waits, from its earliest moment on, only for others of these; and if so,
@@ -147,9 +168,16 @@ impl<'a> Demand<'a> {
 
     /// The supply by which a leg has had `work`. Each other leg is put as near to its last moment
     /// of readiness as it can come, which is worst whenever the busy period began.
-    fn finish(&mut self, proved: &Proved, id: LegId, work: Picos) -> Option<Picos> {
+    fn finish(
+        &mut self,
+        proved: &Proved,
+        (id, ready): (LegId, Moment),
+        work: Picos,
+    ) -> Option<Picos> {
         let (graph, leg) = (self.graph, &self.graph.legs[id]);
-        let (queue, ready) = (leg.queues[0], proved.enabled_by(graph, leg.steps.start));
+        let queue = leg.queues[0];
+        // A leg that needs no time ends before the releases of its instant.
+        let is_in_time = !ready.is_after_releases() && graph.is_open(queue, ready);
         let (legs, lasts_until) = (&self.legs[queue], &self.lasts_until[queue]);
         if self.can_stall[id] || ready == Moment::NEVER || legs.is_empty() || self.effort == 0 {
             return None;
@@ -189,7 +217,10 @@ impl<'a> Demand<'a> {
             seen += early.len();
             for other in late {
                 let at = self.supply(queue, earliest(*other));
-                if (at >= end && at > arrival) || earliest(*other) > latest(id) || end == ENDLESS {
+                if (at >= end && (at > arrival || is_in_time))
+                    || earliest(*other) > latest(id)
+                    || end == ENDLESS
+                {
                     break;
                 }
                 seen += 1;
