@@ -29,6 +29,7 @@ pub struct Bench<'a> {
     allowance: Option<Allowance>,
     /// The work of all trials so far.
     spent: AtomicUsize,
+    given_up: AtomicUsize,
     elements: FxHashMap<String, Element>,
     /// The written values with which one on a connection must agree, since they share a stream.
     rivals: FxHashMap<(Property, LinkId), Vec<Element>>,
@@ -55,8 +56,8 @@ impl<'a> Bench<'a> {
         let chaotic = variant.associations().iter().filter(|it| it.property.is_chaotic());
         let constants = chaotic.filter(is_constant).map(|it| (it.property, it.holder)).collect();
         let (rivals, options) = (rivals(&variant), options.clone());
-        let (allowance, spent) = (None, AtomicUsize::new(0));
-        Self { compared, variant, options, allowance, spent, elements, rivals, constants }
+        let (allowance, [spent, given_up]) = (None, [0, 0].map(AtomicUsize::new));
+        Self { compared, variant, options, allowance, spent, given_up, elements, rivals, constants }
     }
 
     /// From now on a trial is given up if it takes far more than this comparison, or adds the first
@@ -75,6 +76,11 @@ impl<'a> Bench<'a> {
         move || spent() >= until || self.options.must_stop()
     }
 
+    /// How many trials have used up their allowance.
+    pub(super) fn given_up(&self) -> usize {
+        self.given_up.load(Ordering::Relaxed)
+    }
+
     pub fn base(&self) -> &'a Instance {
         &self.compared.base.instance
     }
@@ -88,6 +94,7 @@ impl<'a> Bench<'a> {
         let comparison = analysis::compare(self.base(), &self.annotated(plan), &options).0?;
         let most = self.allowance.map_or(usize::MAX, |it| it.units);
         self.spent.fetch_add(comparison.work.min(most), Ordering::Relaxed);
+        self.given_up.fetch_add(usize::from(comparison.work >= most), Ordering::Relaxed);
         (comparison.work < most).then_some(comparison)
     }
 

@@ -39,13 +39,17 @@ impl Bench<'_> {
         let mut hunt =
             Hunt { bench: self, candidates, formula, trials: 0, is_over: &self.budget() };
         let most = MAX_TRIALS.min(effort / best.comparison.matched_tasks.max(1));
+        let given_up = self.given_up();
         hunt.undercut(&best.plan);
         let mut near =
             best.plan.iter().map(|it| &best.plan - &Plan::from([it.clone()])).collect_vec();
         while hunt.trials < most && !(hunt.is_over)() {
             let plan = match near.pop().map_or_else(|| hunt.propose(), Ok) {
                 Ok(plan) => plan,
-                Err(is_minimum) => return Solution { state: best, is_minimum },
+                Err(is_certain) => {
+                    let is_minimum = is_certain && self.given_up() == given_up;
+                    return Solution { state: best, is_minimum };
+                }
             };
             let trial = hunt.compare(&plan);
             if let Some(flaw) = Flaw::first(&best.comparison, trial.as_ref()) {

@@ -3,6 +3,7 @@
 mod cases;
 mod certify;
 mod cli;
+mod clusters;
 mod compare;
 mod design;
 mod faults;

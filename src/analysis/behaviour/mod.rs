@@ -120,7 +120,15 @@ fn compare_all_orders(whole: Inquiry, behaviour: &mut Behaviour) -> Result<(), B
     let Seen { behaviour: all, is_infeasible, .. } =
         Inquiry { scope, ..whole }.compare_punctual()?;
     behaviour.undecided.extend(is_infeasible.then(|| OPEN.to_owned()));
-    (behaviour.reorders, behaviour.reorders_untolerated) = (all.reorders, all.reorders_untolerated);
+    // Past the limits only a beginning was searched, and what the clusters have shown stands.
+    if scope.setting.cut_off.is_none() && !is_infeasible {
+        behaviour.reorders.clear();
+        behaviour.reorders_untolerated.clear();
+    }
+    let shown = behaviour.reorders.drain(..).chain(all.reorders);
+    behaviour.reorders = shown.unique_by(|it| (it.first, it.second)).collect();
+    let shown = behaviour.reorders_untolerated.drain(..).chain(all.reorders_untolerated);
+    behaviour.reorders_untolerated = shown.unique().collect();
     behaviour.compared.orders = all.compared.orders;
     behaviour.undecided.extend(all.undecided);
     Ok(())

@@ -54,17 +54,20 @@ pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) -> bool {
     );
 
     let (waivers, jobs) = (inquiry.waivers, &sides.base.graph().jobs);
+    let is_all_or_nothing = waivers.is_all_or_nothing();
     let is_waived = |&(first, second): &TaskPair| waivers.waives(first, second);
     let mut lost = untolerated.shown.iter().map(|entry| &entry.0).chain(&untolerated.undecided);
+    // The order of a lost pair's neighbours in other clusters may be waived too.
+    let hides = |pair: &TaskPair| is_waived(pair) || !is_all_or_nothing;
     let may_uncover = inquiry.scope.is_partial
         && (unsure
             .iter()
             .any(|&(first, second)| is_waived(&(jobs[first].task, jobs[second].task)))
-            || (lost.any(is_waived) && !margins::are_kept(sides, &members)));
+            || (lost.any(hides) && !margins::are_kept(sides, &members)));
     // If the generating pairs hold, so does every pair that a waiver could uncover.
     let mut broken = if untolerated.shown.is_empty() && untolerated.undecided.is_empty() {
         untolerated
-    } else if waivers.is_all_or_nothing() {
+    } else if is_all_or_nothing {
         let is_owed = |&job: &JobId| matches!(waivers.reach(jobs[job].task), Reach::OnlyWith(_));
         let owed = members.iter().copied().filter(is_owed).collect_vec();
         if owed.len() == members.len() {

@@ -14,7 +14,7 @@ use super::clusters::{Clusters, Demand, Part, Tie, gather};
 use super::setting::{Paced, Setting, states_time};
 use crate::analysis::Pair;
 use crate::analysis::execution::*;
-use crate::design::{BodyId, Design, StreamId, TaskId};
+use crate::design::{BodyId, Departure, Design, Protocol, StreamId, StreamKind, TaskId};
 
 /// What is unrolled for some of the questions.
 pub struct Scope<'a> {
@@ -98,15 +98,18 @@ fn in_same_frames(
     paces: &[Paces; 2],
     kept: &IndexVec<TaskId, Option<TaskId>>,
 ) -> Option<Vec<(BodyId, BodyId)>> {
-    // A slow message moves the frame of the run that it causes.
     let has_fixed_frames = |(design, paces): Paced| {
-        let is_prompt = |stream: StreamId| design.streams[stream].delay.is_none();
+        // A slow message moves the frame of the run that it causes, and a burst shares one.
+        let is_steady = |stream: StreamId| {
+            design.streams[stream].delay.is_none()
+                && paces.single_period(writer(design, stream)).is_some()
+        };
         design.bodies.indices().all(|body| {
-            paces.bodies[body].period.is_some() && paces.drivers(design, body).all(is_prompt)
+            paces.bodies[body].period.is_some() && paces.drivers(design, body).all(is_steady)
         })
     };
     if paces.iter().flat_map(Paces::own_periods).all_equal()
-        || !paced(pair, paces).into_iter().all(has_fixed_frames)
+        || !paced(pair, paces).into_iter().all(|it| has_fixed_frames(it) && can_end_at_once(it.0))
     {
         return None;
     }
@@ -115,6 +118,18 @@ fn in_same_frames(
         (paces[0].single_period(old)? == paces[1].single_period(new)?).then_some((old, new))
     });
     partners.collect()
+}
+
+/// Whether any job that has started can end next. Then what always ends before a job ends, also
+/// ends before it starts. A message that leaves during a job can set off another that preempts it,
+/// and a deadline that counts from a message can need its sender to be slow.
+fn can_end_at_once(design: &Design) -> bool {
+    let mut awaited = design.streams.iter().filter(|it| it.is_blocking() || it.triggers);
+    awaited.all(|it| it.kind != StreamKind::Port || it.departure == Departure::AtEnd)
+        && design
+            .threads
+            .iter()
+            .all(|it| it.deadline.is_none() || it.protocol == Protocol::Periodic)
 }
 
 /// The clusters by clock, with a demand for each question about age and then for each body.
@@ -131,17 +146,18 @@ fn demands(
     let (finest, (base, paces)) = (by_rank.as_ref().unwrap_or(&by_clock), designs[0]);
     let of_age = |age: &AgeQuestion| {
         let ends = [age.producer, age.consumer].map(|task| base.tasks[task].body);
-        let [from, to] = ends.map(|body| paces.bodies[body].period.unwrap_or(1));
+        let from = paces.bodies[ends[0]].period.unwrap_or(1);
         let [around_from, around_to] = ends.map(|body| finest.hyper_period_of(0, body));
         let is_late = |design: &Design, stream: StreamId| {
             open_ended_delay(design, stream, work(design, writer(design, stream)), from).is_some()
         };
         let is_slow = is_late(designs[1].0, age.variant[0])
             || age.twins.iter().any(|twin| is_late(base, twin[0]));
-        // When a message is there depends on its sender's cluster only if it is not due by a frame.
-        let by_sender = if is_slow || age.twins.is_empty() { lcm(around_from, to) } else { 1 };
-        let hyper_period = lcm(around_to, from).max(by_sender);
-        Demand { clusters: ends.map(|body| by_clock.of(0, body)), hyper_period, is_slow }
+        let clusters = ends.map(|body| by_clock.of(0, body));
+        // Across clocks, a message that is due by a frame is there whatever its sender's cluster does.
+        let by_frame = clusters[0] != clusters[1] && !is_slow && !age.twins.is_empty();
+        let hyper_period = lcm(around_to, if by_frame { from } else { around_from });
+        Demand { clusters, hyper_period, is_slow }
     };
     let bodies = (0..2).flat_map(|side| designs[side].0.bodies.indices().map(move |it| (side, it)));
     let of_body =
