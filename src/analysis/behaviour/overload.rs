@@ -37,7 +37,7 @@ pub fn follow<'a>(
     let (design, paces, options) = (side.design, side.paces, side.oracle.options);
     let overloaded = overloaded(side);
     let (mut side, mut setting, mut open) = (Rc::clone(side), setting.clone(), open.to_vec());
-    let mut slowest = side.oracle.run(&slow(&side));
+    let mut slowest = side.oracle.run(&slow(&side, []));
     // Work that piles up in one cluster holds up no other.
     let clusters = Clusters::new(&[(design, paces)], &[], Tie::Clock);
     let is_behind = |&(id, body): &(BodyId, &Body)| {
@@ -62,7 +62,7 @@ pub fn follow<'a>(
             break;
         };
         (side, setting, factor) = (Rc::new(next), longer, LATER_STRETCH);
-        slowest = side.oracle.run(&slow(&side));
+        slowest = side.oracle.run(&slow(&side, []));
         let mut note = |sample: &Arc<Sample>, open: &mut Vec<TaskId>| {
             open.retain(|&task| {
                 let Some(job) = first_late(&side, sample, task) else { return true };
@@ -160,9 +160,9 @@ fn first_late(side: &Side, sample: &Sample, task: TaskId) -> Option<JobId> {
     })
 }
 
-/// All jobs and messages take as long as they can, and the oldest go first.
-fn slow(side: &Side) -> Plan {
-    let mut plan = side.oracle.steering(0).prompt([]);
+/// All jobs and messages take as long as they can, and after the favourites the oldest go first.
+fn slow(side: &Side, favourites: impl IntoIterator<Item = EventId>) -> Plan {
+    let mut plan = side.oracle.steering(0).prompt(favourites);
     plan.slow_down(side.graph(), |_| true);
     plan.delay_messages(side.graph());
     plan
@@ -174,11 +174,14 @@ fn starve(side: &Side, body: BodyId) -> Plan {
     side.oracle.steering(0).holding_back(&goals.collect_vec().iter().collect_vec(), false)
 }
 
-/// Work piles up everywhere. When a late run of the body is released, the other cores pass all of
-/// theirs on at once.
+/// Work piles up everywhere, behind the body and behind what feeds others. When a late run of the
+/// body is released, it comes last, and the other cores pass all that they owe on at once.
 fn flood(side: &Side, body: BodyId) -> Plan {
-    let (graph, mut plan) = (side.graph(), slow(side));
-    let run = graph.run(body, side.compared[body] * 7 / 8);
+    let (graph, number) = (side.graph(), side.compared[body] * 7 / 8);
+    let feeds = graph.messages.iter().flatten().map(|message| message.send);
+    let feeds = feeds.sorted_by_key(|&send| side.oracle.bounds.earliest[send]);
+    let mut plan = slow(side, runs(side, body).take(number).map(|run| run.end).chain(feeds));
+    let run = graph.run(body, number);
     let (now, core) = (side.oracle.bounds.earliest[run.release], |leg: LegId| {
         graph.queues[graph.legs[leg].queues[0]].core
     });

@@ -97,6 +97,12 @@ impl<'a> Encoding<'a> {
     }
 
     pub fn solve(&mut self, question: &Question, options: &Options) -> Answer {
+        let assumed = self.assumptions(question);
+        self.formula.solve(&assumed, options)
+    }
+
+    /// The literals that stand for a question, which may add to the formula.
+    pub fn assumptions(&mut self, question: &Question) -> Vec<Lit> {
         let mut assumed = question.pending.iter().map(|&pending| !self.cut[pending]).collect_vec();
         match question.done[..] {
             // Just before a step nothing outranks it, which says much more than a cut behind it.
@@ -105,7 +111,7 @@ impl<'a> Encoding<'a> {
             }
             _ => assumed.extend(question.done.iter().map(|&done| self.cut[done])),
         }
-        self.formula.solve(&assumed, options)
+        assumed
     }
 
     pub fn decode(&self, model: &Model) -> Course {

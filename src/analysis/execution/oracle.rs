@@ -168,12 +168,21 @@ impl<'a> Oracle<'a> {
 
     /// For each goal, whether it can be reached.
     pub fn decide(&mut self, goals: &[Goal]) -> Vec<Outcome> {
-        self.answer(goals, false)
+        self.answer(goals, false, goals.len())
     }
 
     /// For each goal that can be reached, an execution that reaches it. `Err` is undecided.
     pub fn witnesses(&mut self, goals: &[Goal]) -> Vec<Result<Option<Witness>, Undecided>> {
-        let outcomes = self.answer(goals, true);
+        self.witnesses_for(goals, goals.len())
+    }
+
+    /// Only the first goals, so many, are `worth` the solver.
+    fn witnesses_for(
+        &mut self,
+        goals: &[Goal],
+        worth: usize,
+    ) -> Vec<Result<Option<Witness>, Undecided>> {
+        let outcomes = self.answer(goals, true, worth);
         let mut results: Vec<_> = (outcomes.iter())
             .map(
                 |outcome| {
@@ -205,14 +214,17 @@ impl<'a> Oracle<'a> {
         let mut results = vec![Ok(None); lists.len()];
         for wave in [0..1, 1..8, 8..usize::MAX] {
             let open = (0..lists.len()).filter(|&list| !matches!(results[list], Ok(Some(_))));
-            let places = open
+            // A list with an undecided goal can no longer be refuted.
+            let places = (open.sorted_by_key(|&list| results[list].is_err()))
                 .flat_map(|list| {
                     (wave.start..wave.end.min(lists[list].len())).map(move |index| (list, index))
                 })
                 .collect_vec();
             let goals =
                 places.iter().map(|&(list, index)| lists[list][index].clone()).collect_vec();
-            for ((list, index), answer) in places.into_iter().zip(self.witnesses(&goals)) {
+            let worth = places.partition_point(|&(list, _)| results[list].is_ok());
+            for ((list, index), answer) in places.into_iter().zip(self.witnesses_for(&goals, worth))
+            {
                 if !matches!(results[list], Ok(Some(_))) && !matches!(answer, Ok(None)) {
                     results[list] = answer.map(|witness| witness.map(|witness| (index, witness)));
                 }
@@ -251,13 +263,17 @@ impl<'a> Oracle<'a> {
         self.effort.get() == 0 || self.options.must_stop()
     }
 
+    fn spend(&self, events: usize) {
+        self.effort.set(self.effort.get().saturating_sub(events));
+        self.options.work.spend(events);
+    }
+
     pub fn run(&self, plan: &Plan) -> Option<Arc<Sample>> {
-        self.effort.set(self.effort.get().saturating_sub(self.graph.events.len()));
-        self.options.work.spend(self.graph.events.len());
+        self.spend(self.graph.events.len());
         Sample::new(&self.graph, simulate(&self.graph, &self.bounds, plan))
     }
 
-    fn answer(&mut self, goals: &[Goal], with_samples: bool) -> Vec<Outcome> {
+    fn answer(&mut self, goals: &[Goal], with_samples: bool, worth: usize) -> Vec<Outcome> {
         if goals.is_empty() {
             return Vec::new();
         }
@@ -293,7 +309,7 @@ impl<'a> Oracle<'a> {
         if (self.is_auto() || self.is_hasty) && !board.open.is_empty() {
             self.try_plans(&mut board);
         }
-        self.ask_solver(&mut board);
+        self.ask_solver(&mut board, worth);
         if let Some(auditor) = &mut self.auditor {
             let ruled_out = board.outcomes.iter().positions(|it| matches!(it, Outcome::Impossible));
             auditor.note_impossible(ruled_out.map(|index| &goals[index]));
@@ -352,8 +368,9 @@ impl<'a> Oracle<'a> {
         !edges.is_empty()
     }
 
-    fn ask_solver(&mut self, board: &mut Board) {
-        let (mut prover, mut waiting) = (std::mem::take(&mut self.prover), board.open.clone());
+    fn ask_solver(&mut self, board: &mut Board, worth: usize) {
+        let mut prover = std::mem::take(&mut self.prover);
+        let mut waiting = board.open.iter().copied().filter(|&index| index < worth).collect_vec();
         while !waiting.is_empty() && !self.is_hasty && !self.must_stop() {
             let asked = std::mem::take(&mut waiting);
             let goals = asked.iter().map(|&index| &board.goals[index]).collect_vec();
@@ -397,7 +414,7 @@ impl<'a> Oracle<'a> {
             (self.options, self.effort.get().min(BATCH_EFFORT) / graph.events.len());
         let proofs =
             prover.prove_batch(Batch { facts, goals: &goals, options, replay: &replay, replays });
-        self.effort.set(self.effort.get().saturating_sub(spent.into_inner()));
+        self.spend(spent.into_inner());
         proofs
     }
 

@@ -21,7 +21,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use lots::{Cutter, Reach};
+use lots::{Cutter, Lot, Reach};
 use task::{Answers, Fate, Item, Report, Task};
 
 /// What is tried, in this order.
@@ -41,6 +41,9 @@ const KEPT_ENTRIES: usize = 2_000_000;
 
 /// Once the solver has given up this often on one design, it is asked nothing more by default.
 const MAX_FAILURES: usize = 2;
+
+/// To cut an event out of a graph costs about as much as to simulate so many.
+const WORK_OF_CUTTING: usize = 2;
 
 /// From this many new questions on, a shape is worth loading into two solvers.
 const MANY_QUESTIONS: usize = 32;
@@ -112,7 +115,7 @@ impl Prover {
                     Fate::Settled(proof) => proofs[goal] = Some(proof),
                     Fate::PutOff => proofs[goal] = None,
                     // What remains of the ladder is larger still.
-                    Fate::TooHard if precision == Precision::Exact => {}
+                    Fate::TooHard if (reach, precision) != (Reach::Wide, Precision::Coarse) => {}
                     Fate::TooHard | Fate::Open => continue,
                 }
                 is_over.insert(goal);
@@ -134,6 +137,7 @@ impl Prover {
         }
         let cutter = &*self.cutter.get_or_insert_with(|| Cutter::new(batch.facts));
         let lots = cutter.lots(batch.facts, batch.goals, open, reach);
+        batch.options.work.spend(lots.iter().map(Lot::size).sum::<usize>() * WORK_OF_CUTTING);
         let cut = lots
             .par_iter()
             .map(|lot| cutter.cut(batch.facts, lot).map(|(shape, slice)| (Arc::new(shape), slice)));

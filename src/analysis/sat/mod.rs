@@ -4,6 +4,7 @@ mod formula;
 mod proof;
 mod relation;
 mod solver;
+mod trim;
 
 pub use formula::{Formula, Lit};
 pub use relation::Relation;

@@ -6,7 +6,9 @@ use itertools::Itertools;
 use varisat::checker::{Checker, ProofTranscriptProcessor, ProofTranscriptStep};
 use varisat::{CnfFormula, ExtendFormula, Lit, ProofFormat, Solver};
 use varisat_internal_proof::ProofStep;
-use varisat_internal_proof::binary_format::{Parser, write_step};
+use varisat_internal_proof::binary_format::write_step;
+
+use super::trim::{for_each_step, trim};
 
 /// All that one solver was given and has said.
 #[derive(Default)]
@@ -31,13 +33,12 @@ impl Record {
 
     /// Models are left out: executions are replayed elsewhere, and each would cost a pass over
     /// all the clauses.
-    pub fn add_steps(&mut self, mut steps: &[u8]) {
-        let mut parser = Parser::default();
-        while let Ok(step) = parser.parse_step(&mut steps) {
+    pub fn add_steps(&mut self, steps: &[u8]) {
+        for_each_step(steps, |step| {
             if !matches!(step, ProofStep::Model { .. }) {
-                write_step(&mut self.proof, &step).expect("a vector takes any bytes");
+                write_step(&mut self.proof, step).expect("a vector takes any bytes");
             }
-        }
+        });
     }
 
     /// How many of the claims the proof establishes. A faulty step voids all behind it.
@@ -47,11 +48,12 @@ impl Record {
         }
         let mut reader =
             Reader { clauses: self.clauses.iter().collect(), used: 0, refuted: Vec::new() };
+        let (initial, proof) = trim(self.clauses.iter().take(self.initial), &self.proof);
         let mut checker = Checker::new();
         checker.add_transcript(&mut reader);
         // The transcript holds only steps that were checked, whatever happens after them.
-        if self.clauses.iter().take(self.initial).all(|clause| checker.add_clause(clause).is_ok()) {
-            checker.check_proof(&self.proof[..]).ok();
+        if initial.into_iter().all(|clause| checker.add_clause(clause).is_ok()) {
+            checker.check_proof(&proof[..]).ok();
         }
         drop(checker);
         let mut refuted = &reader.refuted[..];

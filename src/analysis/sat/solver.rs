@@ -4,8 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::io;
 use std::rc::Rc;
 
-use itertools::Itertools;
-use varisat::{CnfFormula, ExtendFormula, ProofFormat, Solver, Var};
+use varisat::{CnfFormula, ExtendFormula, ProofFormat, Solver};
 
 use super::Lit;
 use super::proof::{self, Record};
@@ -35,8 +34,6 @@ impl Model {
 pub(super) struct Session {
     solver: Solver<'static>,
     loaded: usize,
-    /// How many variables it knows.
-    declared: usize,
     meter: Meter,
     /// Empty unless answers are certified.
     record: Record,
@@ -46,7 +43,7 @@ impl Session {
     pub fn new(options: &Options) -> Self {
         let (mut solver, meter) = (Solver::new(), Meter::new(options));
         solver.write_proof(meter.clone(), ProofFormat::Varisat);
-        Self { solver, loaded: 0, declared: 0, meter, record: Record::default() }
+        Self { solver, loaded: 0, meter, record: Record::default() }
     }
 
     pub fn solve(&mut self, clauses: &CnfFormula, assumptions: &[Lit]) -> Answer {
@@ -72,21 +69,7 @@ impl Session {
         }
     }
 
-    /// The checker hashes all its clauses anew whenever the solver has taken up a variable. So the
-    /// solver is given some to spare, and an assumption is the way to name one in no clause.
-    fn declare(&mut self, count: usize) {
-        if count > self.declared {
-            let new = self.declared..count + count / 32 + 8;
-            self.declared = new.end;
-            for chunk in &new.chunks(1 << 16) {
-                self.meter.spent.set(0);
-                self.solver.assume(&chunk.map(|it| Var::from_index(it).positive()).collect_vec());
-            }
-        }
-    }
-
     fn search(&mut self, clauses: &CnfFormula, assumptions: &[varisat::Lit]) -> Answer {
-        self.declare(clauses.var_count());
         for clause in clauses.iter().skip(self.loaded) {
             self.meter.spent.set(0);
             self.solver.add_clause(clause);
@@ -97,7 +80,7 @@ impl Session {
         self.solver.assume(assumptions);
         match self.solver.solve() {
             Ok(true) => {
-                let mut values = vec![false; self.declared];
+                let mut values = vec![false; clauses.var_count()];
                 for lit in self.solver.model().into_iter().flatten() {
                     values[lit.index()] = lit.is_positive();
                 }
@@ -156,7 +139,10 @@ impl io::Write for Meter {
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
+    use crate::analysis::sat::trim::trim;
 
     /// Five pigeons do not fit into four holes, if the last is assumed to need one.
     fn pigeons() -> Record {
@@ -173,6 +159,20 @@ mod tests {
         clauses.add_clause(&[&places[4][..], &[!needs_hole]].concat());
         assert!(matches!(session.solve(&clauses, &[Lit(needs_hole)]), Answer::Impossible));
         std::mem::take(&mut session.record)
+    }
+
+    #[test]
+    fn only_the_clauses_that_a_refutation_uses_are_checked() {
+        let mut formula = crate::analysis::sat::Formula::default();
+        let links = (0..100).map(|_| formula.fresh()).collect_vec();
+        let mut clauses = CnfFormula::new();
+        links.windows(2).for_each(|pair| clauses.add_clause(&[!pair[0].0, pair[1].0]));
+        let options = Options { certifier: Some(Certifier::default()), ..Options::default() };
+        let mut session = Session::new(&options);
+        assert!(matches!(session.solve(&clauses, &[links[40], !links[43]]), Answer::Impossible));
+        let record = std::mem::take(&mut session.record);
+        assert!(trim(record.clauses.iter(), &record.proof).0.len() < 10);
+        assert_eq!(record.check(), 1);
     }
 
     #[test]

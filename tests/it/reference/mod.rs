@@ -101,6 +101,11 @@ fn the_reference_trusts_neither_its_last_jobs_nor_a_backlog_that_still_grows() {
     assert_agree(&[1180, 1368]);
 }
 
+#[test]
+fn a_backlog_is_built_behind_what_feeds_it_and_only_the_variant_accepts_a_race() {
+    assert_agree(&[985, 1474]);
+}
+
 /// For timed pairs that the reference must be able to answer.
 fn assert_agree(seeds: &[u64]) {
     let tally = agree(Flavour::Timed, Engine::Auto, seeds.to_vec());

@@ -22,9 +22,9 @@ impl Waivers<'_> {
         self.on_task(task, |tolerates| tolerates.rate)
     }
 
+    /// Data is not matched between the models, so only the variant's can accept a race.
     pub fn race(self, data: usize) -> bool {
-        let mut models = self.0.into_iter().flatten();
-        models.any(|model| model.data.get(data).is_some_and(|data| data.race_tolerant))
+        self.0.is_some_and(|[_, variant]| variant.data[data].race_tolerant)
     }
 
     /// For a variant stream whose value is `older` by so many periods, or else early.

@@ -42,6 +42,12 @@ pub struct Lot {
     anchors: Option<FxHashSet<EventId>>,
 }
 
+impl Lot {
+    pub fn size(&self) -> usize {
+        self.events.len()
+    }
+}
+
 impl Cutter {
     pub fn new(Facts { graph, bounds, .. }: Facts) -> Self {
         Self { episodes: Episodes::new(graph, bounds), chains: Chains::new(graph) }

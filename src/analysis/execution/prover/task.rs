@@ -151,6 +151,13 @@ impl<'a> Worker<'a> {
         if self.encoding.is_none() && !self.report.is_too_hard {
             self.encoding = Encoding::new(self.task.shape, self.task.precision);
             self.report.is_too_hard = self.encoding.is_none();
+            // The checker hashes all its clauses anew for each variable that comes after a search.
+            for item in
+                self.task.items.iter().filter(|it| !self.task.known.contains_key(&it.question))
+            {
+                self.encoding.as_mut()?.assumptions(&item.question);
+            }
+            self.batch.options.work.spend(self.encoding.as_ref().map_or(0, Encoding::size));
         }
         self.encoding.as_mut().filter(|_| !self.report.is_too_hard)
     }
