@@ -27,7 +27,7 @@ const LATER_STRETCH: usize = 8;
 /// On one span, threads are singled out until their executions add up to this many events.
 const EFFORT: usize = 8_000_000;
 
-/// Looks past the span of `side` for the lateness of those open tasks that are on time within it.
+/// Looks past the span of `side` for the lateness of those open tasks that are not seen late within it.
 pub fn follow<'a>(
     side: &Rc<Side<'a>>,
     setting: &Setting,

@@ -108,7 +108,9 @@ fn lateness<'a>(
     }
     let is_open = |&task: &TaskId| {
         let mut runs = side.jobs(task).map(|job| &side.graph().runs[side.graph().jobs[job].run]);
-        matches!(tasks[task], Lateness::Never) && matters(task) && runs.any(|it| it.due.is_some())
+        !matches!(tasks[task], Lateness::Late(..))
+            && matters(task)
+            && runs.any(|it| it.due.is_some())
     };
     let open = design.tasks.indices().filter(is_open).collect_vec();
     if !open.is_empty() && inquiry.scope.setting.has_periods {

@@ -102,7 +102,14 @@ impl<'a> Frames<'a> {
     /// Everything that dispatches the body, in the order of the frames.
     pub fn causes(&self, body: BodyId) -> Vec<Cause> {
         let pace = &self.paces.bodies[body];
-        let own = self.own_frames(body).map(|frame| Cause { origin: Origin::Own, frame });
+        // A run in the frame of a trigger can be released by any of the body's own causes in it.
+        let triggering =
+            pace.triggers.iter().chain(&pace.waits).filter(|_| pace.drive == Drive::Hybrid);
+        let last = triggering.filter_map(|&stream| self.runs[writer(self.design, stream)].last());
+        let until = last.map(|frame| frame.start + frame.period).fold(self.horizon, Picos::max);
+        let own = self
+            .own_frames(body, until.min(2 * self.horizon - 1))
+            .map(|frame| Cause { origin: Origin::Own, frame });
         let mut causes: Vec<Cause> = own.collect();
         for &stream in &pace.triggers {
             let runs = 0..self.runs[writer(self.design, stream)].len();
@@ -176,15 +183,14 @@ impl<'a> Frames<'a> {
         frame
     }
 
-    fn own_frames(&self, body: BodyId) -> impl Iterator<Item = Frame> + use<> {
+    fn own_frames(&self, body: BodyId, horizon: Picos) -> impl Iterator<Item = Frame> + use<> {
         let pace = &self.paces.bodies[body];
         let thread = &self.design.threads[self.design.bodies[body].thread];
         let periodic = pace.drive == Drive::Periodic;
         let stated = |time: Option<Stated<Time>>| {
             time.filter(|_| periodic).map_or(0, |time| picos(time.value))
         };
-        let (offset, deadline, horizon) =
-            (stated(thread.offset), stated(thread.deadline), self.horizon);
+        let (offset, deadline) = (stated(thread.offset), stated(thread.deadline));
         pace.own_period.into_iter().flat_map(move |period| {
             periods(period, horizon).map(move |frame| Frame {
                 release: frame.start + offset,
@@ -224,7 +230,7 @@ impl<'a> Frames<'a> {
         let entering = self.paces.entering(self.design, group);
         let mut runs: Vec<Frame> =
             entering.iter().flat_map(|&body| self.runs[body].clone()).collect();
-        runs.extend(group.iter().flat_map(|&body| self.own_frames(body)));
+        runs.extend(group.iter().flat_map(|&body| self.own_frames(body, self.horizon)));
         if runs.is_empty() {
             runs.extend(periods(self.paces.fallback_period(), self.horizon));
         }

@@ -93,6 +93,8 @@ pub struct Leg {
     /// Zero is the most urgent in its queue. Absent if it neither outranks nor yields.
     pub rank: Option<usize>,
     pub takes_locks: bool,
+    /// Whether its only take is its first step, for a core that is not preempted.
+    pub only_keeps_core: bool,
 }
 
 /// One job, or several that follow each other with nothing of interest between them.

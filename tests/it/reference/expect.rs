@@ -22,6 +22,8 @@ pub enum Unknown {
     Endless,
     /// No execution of the variant is in time, and it is open which tasks are late.
     SlowBacklog,
+    /// It leaves overruns open, and the product leaves deadlines undecided.
+    OpenInBoth,
 }
 
 /// What the product must answer, but for findings about faults and queues.

@@ -102,8 +102,18 @@ fn the_reference_trusts_neither_its_last_jobs_nor_a_backlog_that_still_grows() {
 }
 
 #[test]
-fn a_backlog_is_built_behind_what_feeds_it_and_only_the_variant_accepts_a_race() {
-    assert_agree(&[985, 1474]);
+fn only_the_variant_accepts_a_race() {
+    assert_agree(&[1474]);
+}
+
+#[test]
+fn priorities_decide_who_takes_a_core_that_is_not_preempted() {
+    assert_agree(&[3119]);
+}
+
+#[test]
+fn a_hybrid_thread_is_not_stuck_for_want_of_a_cause_past_the_horizon() {
+    assert_agree(&[3498]);
 }
 
 /// For timed pairs that the reference must be able to answer.
@@ -179,6 +189,9 @@ impl Trial {
             "rate" | "reorder" | "stale" | "early" | "overrun" | "race" => !deadlocks,
             _ => false,
         };
+        if found.doubts_only_deadlines && !expected.open.is_empty() {
+            return Err(Unknown::OpenInBoth);
+        }
         found.findings = &found.findings - &expected.open;
         for answer in [&mut expected, &mut found] {
             answer.findings.retain(is_compared);

@@ -109,6 +109,16 @@ fn a_backlog_that_is_passed_on_at_once_makes_a_bystander_late() {
 }
 
 #[test]
+fn a_backlog_is_built_only_if_the_least_urgent_thread_may_feed_it() {
+    let feeder = Thread { priority: Some(1), ..periodic(1, 3) };
+    let fed = Thread { dispatch: Dispatch::Aperiodic, time: Some(2), ..free(5) };
+    let urgent = Thread { deadline: Some(5), time: Some(2), priority: Some(3), ..free(4) };
+    let mut variant = model([feeder, fed, urgent]);
+    variant.streams.push(Stream { from: 1, to: 5, event: true, ..Stream::default() });
+    assert_answer([model([free(4)]), variant], "{added [1], added [5], overrun [4]}");
+}
+
+#[test]
 fn a_deadline_that_counts_from_a_release_is_checked_before_the_window_opens() {
     let windowed = |deadline| {
         let mut model = model([Thread { deadline: Some(deadline), ..free(0) }, periodic(1, 4)]);

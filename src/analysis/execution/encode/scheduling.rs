@@ -57,6 +57,7 @@ impl Encoding<'_> {
                 let stage = self.stage(clock, phase);
                 for tick in self.clocks[clock].of(phase) {
                     self.require_priorities(&stage, tick);
+                    self.require_turns(&stage, tick);
                     self.require_capacities(Some(clock), State::After(tick));
                 }
                 match timeline.phases.get(phase + 1) {
@@ -191,12 +192,34 @@ impl Encoding<'_> {
         for Candidate { leg, outranked, .. } in
             self.candidates(stage, stays).into_values().flatten()
         {
-            for step in each(&legs[leg].steps) {
-                let [before, after] =
-                    [State::Before, State::After].map(|it| self.has(step, it(tick)));
-                self.formula.clause([!outranked, before, !after]);
-            }
+            each(&legs[leg].steps).for_each(|step| self.forbid(step, tick, outranked));
         }
+    }
+
+    /// A free core that is not preempted blocks nobody. So no leg takes it in a coarse tick all
+    /// through which a more urgent one wants it or has it.
+    fn require_turns(&mut self, stage: &Stage, tick: usize) {
+        let legs = &self.shape.legs;
+        let counts = |&leg: &LegId| legs[leg].only_keeps_core && legs[leg].rank.is_some();
+        let mut live = stage.queues.iter().flat_map(|queue| &queue.1);
+        if self.precision == Precision::Exact || !live.any(counts) {
+            return;
+        }
+        let stays = |this: &mut Self, id: LegId| {
+            let enabled = this.is_enabled(legs[id].steps.start, State::Before(tick));
+            let ended = this.has(legs[id].steps.end - 1, State::After(tick));
+            this.formula.and([this.formula.constant(counts(&id)), enabled, !ended])
+        };
+        let candidates = self.candidates(stage, stays).into_values().flatten();
+        for Candidate { leg, outranked, .. } in candidates.filter(|it| counts(&it.leg)) {
+            self.forbid(legs[leg].steps.start, tick, outranked);
+        }
+    }
+
+    /// Under the condition, the step does not fall into the tick.
+    fn forbid(&mut self, step: NodeId, tick: usize, condition: Lit) {
+        let [before, after] = [State::Before, State::After].map(|it| self.has(step, it(tick)));
+        self.formula.clause([!condition, before, !after]);
     }
 
     fn candidates_after(&mut self, stage: &Stage) -> (State, BTreeMap<CoreId, Vec<Candidate>>) {

@@ -154,6 +154,8 @@ impl Builder<'_> {
                 queue: self.queues.of(old.queues[0]),
                 rank: None,
                 takes_locks: old.takes_locks,
+                only_keeps_core: old.takes_locks
+                    && each(&old.steps).all(|it| graph.held_by(it).is_none()),
             });
         }
         self.slice.cores = cores.old;
