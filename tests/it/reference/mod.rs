@@ -107,11 +107,6 @@ fn only_the_variant_accepts_a_race() {
 }
 
 #[test]
-fn priorities_decide_who_takes_a_core_that_is_not_preempted() {
-    assert_agree(&[3119]);
-}
-
-#[test]
 fn a_hybrid_thread_is_not_stuck_for_want_of_a_cause_past_the_horizon() {
     assert_agree(&[3498]);
 }

@@ -159,3 +159,29 @@ fn slices_are_solved_side_by_side_with_the_results_of_one_thread() {
     assert_eq!(executions.iter().map(Option::is_some).collect_vec(), [true, false, true, false]);
     assert_eq!(executions, on_threads(1));
 }
+
+#[test]
+fn coarse_ticks_tell_who_takes_a_core_that_is_not_preempted() {
+    let model = format!(
+        "package Model public
+          thread Task end Task; processor Cpu properties Preemptive_Scheduler => false; end Cpu;
+          process App end App; process implementation App.impl subcomponents {} end App.impl;
+          system Top end Top;
+          system implementation Top.impl
+            subcomponents app: process App.impl; cpu: processor Cpu;
+          end Top.impl;
+        end Model;",
+        rivals("a", 0, 5)
+    );
+    let (design, options) = (design(&model, "Top.impl"), sat());
+    let how = Unrolling { regime: Regime::Late, horizon: 20 * MS, unstated_as_zero: true };
+    let graph = unroll(&design, &Paces::of_design(&design), how).graph;
+    let goals = graph.runs.iter().map(|run| Goal::overtakes(run.due.unwrap(), run.end));
+    let (goals, locks) = (goals.collect_vec(), graph.locks.len());
+    let (prover, executions) = prove(&Oracle::new(graph, &options).ok().unwrap(), &goals, || ());
+    assert_eq!(
+        (locks, executions.iter().map(Option::is_some).collect_vec()),
+        (1, vec![false, true])
+    );
+    assert!(prover.known.keys().all(|problem| problem.1 == Precision::Coarse));
+}
