@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::setting::{Setting, states_time};
 use super::side::Side;
 use super::{Behaviour, Inquiry, Overrun, overload};
-use crate::analysis::execution::{Drive, Goal, JobId, Paces, Undecided, Witness};
+use crate::analysis::execution::{Drive, Goal, JobId, Paces, Undecided, Witness, picos};
 use crate::design::{Design, TaskId};
 use crate::prose::listed;
 
@@ -95,7 +95,14 @@ fn lateness<'a>(
     // One span stands for all only if no work is left over at its end. Of threads that are not
     // periodic, work can be left over with no deadline missed.
     let mut setting = &inquiry.scope.setting;
-    let longer = setting.doubled().filter(|_| design.tasks.indices().any(matters));
+    let floating =
+        design.bodies.iter().zip(&paces.bodies).filter(|it| it.1.drive != Drive::Periodic);
+    let deadlines = floating.filter_map(|(body, pace)| {
+        let thread = &design.threads[body.thread];
+        thread.deadline.or(thread.period.filter(|_| pace.drive != Drive::Triggered))
+    });
+    let beyond = deadlines.map(|deadline| picos(deadline.value)).max().unwrap_or(0);
+    let longer = setting.doubled(beyond).filter(|_| design.tasks.indices().any(matters));
     let is_periodic = paces.bodies.iter().all(|pace| pace.drive == Drive::Periodic);
     let within = |setting| lateness_within(inquiry, setting, design, paces, matters);
     setting = longer.as_ref().filter(|_| !is_periodic).unwrap_or(setting);

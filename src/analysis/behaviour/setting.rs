@@ -148,8 +148,9 @@ impl Setting {
     }
 
     /// Twice the span, for work that is left over from the first. Absent past the limits.
-    pub fn doubled(&self) -> Option<Self> {
-        let horizon = self.horizon + self.span;
+    /// `beyond` is for how long after their frames its runs can still be due, and meet later ones.
+    pub fn doubled(&self, beyond: Picos) -> Option<Self> {
+        let horizon = self.horizon + self.span + beyond.min(4 * self.span);
         let fits = self.has_periods && self.cut_off.is_none() && horizon < MAX_TIME;
         fits.then(|| Self { span: 2 * self.span, horizon, ..self.clone() })
     }

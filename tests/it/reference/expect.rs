@@ -166,7 +166,10 @@ impl<'a> Pair<'a> {
         };
         let is_long = |thread: &Thread| thread.offset > 0 && thread.deadline > thread.period;
         let has_long_jobs = models.iter().flat_map(|it| &it.threads).any(is_long);
-        let compared = hyper_period * if is_single { 1 } else { 2 + Time::from(has_long_jobs) };
+        let delays = paced.iter().flat_map(|it| (0..it.streams.len()).map(|at| it.delay(at)));
+        let in_flight = delays.flatten().max().unwrap_or(0) / hyper_period;
+        let periods = if is_single { 1 } else { 2 + Time::from(has_long_jobs).max(in_flight) };
+        let compared = hyper_period * periods;
         let runs = paced.iter().flat_map(|paced| paced.unroll(compared).runs).flatten();
         let last = runs.map(|run| run.horizon).max().unwrap();
         let until = (last + hyper_period - 1) / hyper_period * hyper_period;

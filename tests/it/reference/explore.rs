@@ -93,7 +93,8 @@ impl Search<'_> {
         for run in old.released..new.released {
             for stream in paced.inputs(thread).filter(|&stream| !paced.blocks(stream)) {
                 let read = &mut facts.reads[stream][run as usize];
-                read.oldest = read.oldest.min(after.newest(stream));
+                // A message that no longer arrives in time is stale, even if a later one does.
+                read.oldest = read.oldest.min(after.unbroken(stream));
             }
         }
         if !before.clocks[0].is_past_instant && after.clocks[0].is_past_instant {

@@ -58,6 +58,11 @@ impl State {
             && !self.in_flight.iter().any(|it| (it.0, it.1) == (stream, run))
     }
 
+    /// How many of the first messages have all arrived.
+    pub fn unbroken(&self, stream: usize) -> usize {
+        (0..).take_while(|&run| self.has_arrived((stream, run))).count()
+    }
+
     /// The newest run whose message has arrived, counting from 1.
     pub fn newest(&self, stream: usize) -> usize {
         let mut runs = 0..self.sent[stream] as usize;

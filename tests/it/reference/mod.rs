@@ -111,6 +111,11 @@ fn a_hybrid_thread_is_not_stuck_for_want_of_a_cause_past_the_horizon() {
     assert_agree(&[3498]);
 }
 
+#[test]
+fn a_message_is_stale_if_it_is_overtaken_or_only_late_in_the_third_hyper_period() {
+    assert_agree(&[7553, 8590]);
+}
+
 /// For timed pairs that the reference must be able to answer.
 fn assert_agree(seeds: &[u64]) {
     let tally = agree(Flavour::Timed, Engine::Auto, seeds.to_vec());

@@ -119,6 +119,17 @@ fn a_backlog_is_built_only_if_the_least_urgent_thread_may_feed_it() {
 }
 
 #[test]
+fn a_run_that_is_due_after_the_span_meets_the_releases_there() {
+    let design = |deadline| {
+        let free = |task| Thread { dispatch: Dispatch::Aperiodic, time: Some(1), ..free(task) };
+        let mut model = model([free(0), Thread { deadline, ..free(1) }, periodic(2, 2)]);
+        model.streams.push(Stream { from: 0, to: 1, event: true, ..Stream::default() });
+        model
+    };
+    assert_both([design(None), design(Some(2))], "{overrun [1]}");
+}
+
+#[test]
 fn a_deadline_that_counts_from_a_release_is_checked_before_the_window_opens() {
     let windowed = |deadline| {
         let mut model = model([Thread { deadline: Some(deadline), ..free(0) }, periodic(1, 4)]);
