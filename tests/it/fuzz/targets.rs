@@ -1,4 +1,4 @@
-//! What must hold for any bytes at all. `fuzz/` gives each function to libFuzzer.
+//! What must hold for any bytes at all. `.fuzz/` gives each function to libFuzzer.
 
 use std::sync::{Arc, LazyLock};
 
