@@ -218,7 +218,10 @@ impl<'a> Workload<'a> {
                 if in_the_way(other) && latest(other) >= origin {
                     let from = origin.max(earliest(other));
                     let worst = latest_arrival(other).min(ready).max(from);
-                    loads.push(self.load(bounds, queue, other, (from.time(), worst.time()), 0));
+                    let load = self.load(bounds, queue, other, (from.time(), worst.time()), 0);
+                    // Had it come earlier, it would have put off work that outlasts it.
+                    let expiry = if from.time() < worst.time() { UNBOUNDED } else { load.expiry };
+                    loads.push(Load { expiry, ..load });
                     total = total.saturating_add(loads[loads.len() - 1].work);
                 }
             }

@@ -167,7 +167,10 @@ impl<'a> Pair<'a> {
         let is_long = |thread: &Thread| thread.offset > 0 && thread.deadline > thread.period;
         let has_long_jobs = models.iter().flat_map(|it| &it.threads).any(is_long);
         let delays = paced.iter().flat_map(|it| (0..it.streams.len()).map(|at| it.delay(at)));
-        let in_flight = delays.flatten().max().unwrap_or(0) / hyper_period;
+        // With an offset, the first run that waits for another can be the second.
+        let has_offsets = models.iter().flat_map(|it| &it.threads).any(|it| it.offset > 0);
+        let in_flight =
+            delays.flatten().max().map_or(0, |it| (it / hyper_period).max(has_offsets.into()));
         let periods = if is_single { 1 } else { 2 + Time::from(has_long_jobs).max(in_flight) };
         let compared = hyper_period * periods;
         let runs = paced.iter().flat_map(|paced| paced.unroll(compared).runs).flatten();
@@ -327,12 +330,12 @@ impl<'a> Pair<'a> {
     fn races(&self, facts: &[Facts; 2], waivers: Waivers) -> Vec<Finding> {
         let contested = |side: usize, a: Task, b: Task| -> Vec<usize> {
             // The last jobs lack the later releases that would keep them apart.
-            let is_compared = |(task, run): Job| {
+            let is_whole = |(task, run): Job| {
                 let thread = self.models[side].thread_of(task);
-                self.unrolled[side].runs[thread][run].frame < self.compared
+                self.unrolled[side].runs[thread][run].horizon <= self.until
             };
             let overlap = facts[side].overlaps.iter().any(|&(x, y)| {
-                [(a, b), (b, a)].contains(&(x.0, y.0)) && is_compared(x) && is_compared(y)
+                [(a, b), (b, a)].contains(&(x.0, y.0)) && is_whole(x) && is_whole(y)
             });
             let [first, second] = [a, b].map(|task| &self.models[side].call(task).accesses);
             let clashes =

@@ -116,6 +116,11 @@ fn a_message_is_stale_if_it_is_overtaken_or_only_late_in_the_third_hyper_period(
     assert_agree(&[7553, 8590]);
 }
 
+#[test]
+fn a_race_of_the_base_counts_in_any_hyper_period() {
+    assert_agree(&[11471]);
+}
+
 /// For timed pairs that the reference must be able to answer.
 fn assert_agree(seeds: &[u64]) {
     let tally = agree(Flavour::Timed, Engine::Auto, seeds.to_vec());

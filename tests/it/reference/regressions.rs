@@ -130,6 +130,17 @@ fn a_run_that_is_due_after_the_span_meets_the_releases_there() {
 }
 
 #[test]
+fn a_run_that_comes_early_puts_off_work_that_outlasts_it() {
+    let timed = |task| Thread { time: Some(1), ..periodic(task, 3) };
+    let mut pair =
+        [model([periodic(3, 3), periodic(4, 2)]), model([timed(1), timed(3), periodic(4, 2)])];
+    for model in &mut pair {
+        model.streams.push(Stream { from: 3, to: 4, in_order: true, ..Stream::default() });
+    }
+    assert_both(pair, "{added [1], early [3, 4]}");
+}
+
+#[test]
 fn a_deadline_that_counts_from_a_release_is_checked_before_the_window_opens() {
     let windowed = |deadline| {
         let mut model = model([Thread { deadline: Some(deadline), ..free(0) }, periodic(1, 4)]);
