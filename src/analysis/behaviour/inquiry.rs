@@ -18,7 +18,7 @@ pub struct Inquiry<'a> {
     pub scope: &'a Scope<'a>,
     /// The partner of each task of the base that keeps its rate.
     pub kept: &'a IndexVec<TaskId, Option<TaskId>>,
-    /// Whether the designs have the same executions.
+    /// Whether the designs have the same executions within the scope.
     pub is_same: bool,
     /// Whether the variant is known to deadlock, so that only the base is looked at.
     pub is_stuck: bool,
@@ -135,6 +135,9 @@ impl Inquiry<'_> {
         let Some(variant) = variant.filter(|_| is_whole || !self.is_same) else {
             behaviour.compared.orders = if *has_order { order::count(&base) } else { 0 };
             behaviour.compared.fresh_inputs = self.scope.ages.len();
+            // With time, every read also has later values that it never gets.
+            behaviour.compared.delayed_inputs =
+                self.scope.ages.len() * usize::from(base.graph().is_timed());
             return Ok(not_in_base);
         };
         match variant {

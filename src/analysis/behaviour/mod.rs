@@ -91,11 +91,12 @@ pub fn compare(
 
 /// Absent if there are none, or if one gets stuck, which says something about all.
 fn compare_parts(whole: Inquiry, parts: &[Scope]) -> Result<Option<Seen>, BadBase> {
-    let each: Vec<_> = parts
-        .par_iter()
-        .with_max_len(1)
-        .map(|scope| Inquiry { scope, ..whole }.compare())
-        .collect();
+    let compare = |scope: &Scope| {
+        let is_same =
+            whole.is_same || sameness::holds_within(whole.pair, &scope.paces, whole.options);
+        Inquiry { scope, is_same, ..whole }.compare()
+    };
+    let each: Vec<_> = parts.par_iter().with_max_len(1).map(compare).collect();
     let mut all = None;
     for seen in each {
         let seen = match seen {

@@ -53,7 +53,7 @@ pub struct Behaviour {
     pub races: Vec<Race>,
     pub overruns: Vec<Overrun>,
     pub base_overruns: Vec<TaskId>,
-    pub compared: Compared,
+    pub compared: Tally,
     pub undecided: Vec<String>,
     pub assumptions: Vec<String>,
     pub not_analysed: Vec<String>,
@@ -85,7 +85,7 @@ impl Behaviour {
 
 /// How many guarantees of the base were compared.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Compared {
+pub struct Tally {
     pub rates: usize,
     pub orders: usize,
     pub fresh_inputs: usize,

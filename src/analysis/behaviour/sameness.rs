@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::certify::{Certifier, Claim, are_identical};
+use crate::analysis::execution::{Paces, writer};
 use crate::analysis::{Options, Pair};
 use crate::design::*;
 
@@ -13,18 +14,32 @@ pub fn holds(pair: &Pair, options: &Options) -> bool {
         certifier.sift(Claim::SameDesign, [holds]);
         holds
     };
-    can_be_identified(pair) && options.certifier.as_ref().is_none_or(is_confirmed)
+    can_be_identified(pair, None) && options.certifier.as_ref().is_none_or(is_confirmed)
 }
 
-fn can_be_identified(pair: &Pair) -> bool {
-    let (base, variant) = (pair.base, pair.variant);
-    let sizes = |design: &Design| [design.tasks.len(), design.bodies.len(), design.streams.len()];
-    if sizes(base) != sizes(variant) || pair.matched().count() != base.tasks.len() {
-        return false;
-    }
+/// The same for the bodies that run in a scope and the streams that it follows. No checker confirms
+/// this, so it is not used when answers are certified.
+pub fn holds_within(pair: &Pair, paces: &[Paces; 2], options: &Options) -> bool {
+    options.certifier.is_none() && can_be_identified(pair, Some(paces))
+}
+
+fn can_be_identified(pair: &Pair, paces: Option<&[Paces; 2]>) -> bool {
+    let designs = [pair.base, pair.variant];
+    let runs = move |side: usize, body: BodyId| paces.is_none_or(|it| it[side].runs(body));
+    let bodies = |side: usize| {
+        designs[side].bodies.iter_enumerated().filter(move |it| runs(side, it.0)).map(|it| it.1)
+    };
+    let streams = |side: usize| {
+        let design = designs[side];
+        let is_unrolled = move |&(id, _): &(StreamId, _)| {
+            runs(side, writer(design, id)) && paces.is_none_or(|it| it[side].follows(design, id))
+        };
+        design.streams.iter_enumerated().filter(is_unrolled).map(|it| it.1)
+    };
     let mut same = Sameness { pair, names: FxHashMap::default() };
-    base.bodies.iter().all(|body| same.bodies(body))
-        && streams(base, |task| pair.in_variant[task]) == streams(variant, Some)
+    bodies(0).count() == bodies(1).count()
+        && bodies(0).all(|body| same.bodies(body))
+        && facts(streams(0), |task| pair.in_variant[task]) == facts(streams(1), Some)
 }
 
 struct Sameness<'a> {
@@ -145,12 +160,12 @@ struct StreamFacts<'a> {
     delay: Option<Time>,
 }
 
-fn streams(
-    design: &Design,
+fn facts<'a>(
+    streams: impl Iterator<Item = &'a Stream>,
     in_variant: impl Fn(TaskId) -> Option<TaskId>,
-) -> FxHashMap<StreamFacts<'_>, usize> {
+) -> FxHashMap<StreamFacts<'a>, usize> {
     let mut counts = FxHashMap::default();
-    for stream in &design.streams {
+    for stream in streams {
         let facts = StreamFacts {
             tasks: [stream.producer]
                 .iter()

@@ -146,5 +146,6 @@ fn on_same_clock<'a>(
 }
 
 fn windows_of(graph: &JobGraph, event: EventId) -> Option<&Windows> {
+    graph.windows.first()?;
     graph.windows_of(graph.legs[graph.leg_of(event)?].queues[0])
 }

@@ -1,6 +1,7 @@
 //! What releases each run, what it waits for, and when it is due.
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::Builder;
 use crate::analysis::execution::frames::{Frame, Origin};
@@ -27,7 +28,8 @@ impl Builder<'_> {
             self.graph.runs[run].release = release;
             let previous = (number > 0).then(|| self.graph.runs[run - 1].end);
             let awaited = pace.waits.iter().flat_map(|&stream| self.awaited(stream, body, number));
-            let mut inputs: Vec<EventId> = awaited.chain([release]).chain(previous).collect();
+            let mut inputs: SmallVec<[EventId; 4]> =
+                awaited.chain([release]).chain(previous).collect();
             inputs.sort_unstable();
             inputs.dedup();
             self.waits

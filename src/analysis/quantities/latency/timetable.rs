@@ -20,8 +20,8 @@ use crate::design::{BodyId, ClockId, Design, StreamId, TaskId};
 /// The most values of one course that are followed one by one.
 const MAX_ITEMS: usize = 400_000;
 
-/// A value passes a writer and a reader, and so must the time that is unrolled.
-const HOPS: usize = 2;
+/// So many frames pass before queues and slow messages have found their rhythm.
+const LEAD_FRAMES: usize = 2;
 
 pub struct Timetable {
     pub bodies: IndexVec<BodyId, Runs>,
@@ -78,7 +78,7 @@ impl Timetable {
     /// Absent if the design has no execution that meets its deadlines, or its times are too long.
     pub fn new(paced: Paced, streams: Vec<StreamId>, options: &Options) -> Option<Self> {
         let design = paced.0;
-        let mut setting = Setting::new(&[paced], HOPS).ok()?;
+        let mut setting = Setting::new(&[paced], LEAD_FRAMES).ok()?;
         setting.regime = Regime::Punctual;
         let pieces = split(paced, &setting, &streams).unwrap_or_else(|| {
             let paces = paced.1.only(|_| true, streams.iter().copied());
@@ -188,7 +188,9 @@ fn split((design, paces): Paced, whole: &Setting, streams: &[StreamId]) -> Optio
     let piece = |part: &Part| {
         let streams = part.demands.iter().filter_map(|&it| streams.get(it)).copied().collect_vec();
         let paces = clusters.paces_in(part, (0, paces), streams.iter().copied());
-        let setting = whole.of_part(&[(design, &paces)], HOPS, None)?;
+        // Without slow messages, all that is unrolled repeats from time zero.
+        let lead = Frames::longest_open_delay(design, &paces).map_or(1, |_| LEAD_FRAMES);
+        let setting = whole.of_part(&[(design, &paces)], lead, None)?;
         Some(Piece { paces, setting, streams, has_runs: !part.is_crossing })
     };
     let parts = gather(&streams.iter().map(of_stream).chain(of_clusters).collect_vec())?;
@@ -199,7 +201,8 @@ fn split((design, paces): Paced, whole: &Setting, streams: &[StreamId]) -> Optio
 impl Piece {
     fn rhythm(&self, design: &Design) -> Option<Rhythm> {
         let cycle = self.setting.cut_off.is_none().then(|| self.paces.hyper_period(design))?;
-        Some(Rhythm { lead: self.setting.span - cycle, cycle })
+        let frames = self.paces.own_periods().max().unwrap_or(0) * LEAD_FRAMES as Picos;
+        Some(Rhythm { lead: frames.max(self.setting.span - cycle), cycle })
     }
 
     fn unroll(&self, design: &Design, options: &Options) -> Option<Table> {
