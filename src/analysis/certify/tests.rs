@@ -53,7 +53,7 @@ fn jobs(oracle: &Oracle) -> Vec<Job> {
 
 fn with_edges(oracle: &Oracle, nodes: usize, edges: &[(EventId, EventId)]) -> Dag {
     let all = oracle.graph.before.all().chain(edges.iter().copied());
-    Dag::new(Links::new(oracle.graph.events.len() + nodes, all), |_| 0).unwrap()
+    Dag::new(Adjacency::new(oracle.graph.events.len() + nodes, all), |_| 0).unwrap()
 }
 
 fn rejected(certificate: Certificate) -> Vec<(Claim, usize)> {

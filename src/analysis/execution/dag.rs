@@ -11,8 +11,8 @@ use itertools::Itertools;
 pub use spines::Extent;
 
 use self::spines::Spines;
+use super::adjacency::Adjacency;
 use super::graph::EventId;
-use super::links::Links;
 use super::stuck::Stuck;
 
 /// How many sources one sweep follows.
@@ -28,7 +28,7 @@ pub struct Dag {
     /// A topological order.
     pub order: Vec<EventId>,
     pub position: IndexVec<EventId, u32>,
-    pub successors: Links,
+    pub successors: Adjacency,
     /// They change no answer.
     spines: OnceLock<Spines>,
 }
@@ -36,7 +36,7 @@ pub struct Dag {
 impl Dag {
     /// Orders the nodes, those with a smaller key first where there is a choice, and otherwise
     /// depth first, so that a sweep stays local. A cycle gives the nodes that it holds up.
-    pub fn new(successors: Links, key: impl Fn(EventId) -> i64) -> Result<Self, Stuck> {
+    pub fn new(successors: Adjacency, key: impl Fn(EventId) -> i64) -> Result<Self, Stuck> {
         let mut missing: IndexVec<EventId, u32> = index_vec![0; successors.node_count()];
         for (_, to) in successors.all() {
             missing[to] += 1;
@@ -72,7 +72,7 @@ impl Dag {
     }
 
     /// For edges that all point forward in `order`. Nodes that are not in it come last.
-    pub fn ordered(successors: Links, order: Vec<EventId>) -> Self {
+    pub fn ordered(successors: Adjacency, order: Vec<EventId>) -> Self {
         let mut position = index_vec![u32::MAX; successors.node_count()];
         for (index, &node) in order.iter().enumerate() {
             position[node] = index as u32;
@@ -282,7 +282,7 @@ mod tests {
         for &(from, to) in edges.iter().sorted() {
             closure[from] = closure[from].iter().zip(&closure[to]).map(|(a, b)| a | b).collect();
         }
-        let links = Links::new(NODES, edges.iter().map(|&(from, to)| (from.into(), to.into())));
+        let links = Adjacency::new(NODES, edges.iter().map(|&(from, to)| (from.into(), to.into())));
         let dag = Dag::new(links, |_| 0).unwrap();
         dag.spines.set(Spines::new(&dag, least)).unwrap();
         (dag, closure)
@@ -298,7 +298,7 @@ mod tests {
             let (dag, closure) = random_dag(seed, least);
             assert_eq!(dag.reaches(&all_pairs()), closure.concat());
             let steps = dag.successors.all().filter(|&(node, next)| !dag.is_bypassed(node, next));
-            let fewer = Dag::ordered(Links::new(NODES, steps), dag.order.clone());
+            let fewer = Dag::ordered(Adjacency::new(NODES, steps), dag.order.clone());
             assert_eq!(fewer.reaches(&all_pairs()), closure.concat());
         }
     }

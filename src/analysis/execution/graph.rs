@@ -7,8 +7,8 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::adjacency::Adjacency;
 use super::frames::Frame;
-use super::links::Links;
 use super::moment::{Moment, Picos, Windows};
 use crate::design::{BodyId, ClockId, CoreId, Held, PartitionId, StreamId, TaskId, ThreadId};
 use crate::ids::ids;
@@ -36,9 +36,9 @@ pub struct JobGraph {
     pub may_stop: bool,
     pub events: IndexVec<EventId, Event>,
     /// What each event comes after, deadlines and frames included.
-    pub after: Links,
+    pub after: Adjacency,
     /// The same edges, from the other end.
-    pub before: Links,
+    pub before: Adjacency,
     /// Edges that the rules imply but do not state.
     pub implied: Vec<(EventId, EventId)>,
     /// A dispatch that needs only some of its causes.

@@ -4,6 +4,7 @@
 //! with bounds, steered simulations and the solver, and the validator replays every execution that
 //! an answer rests on.
 
+mod adjacency;
 mod bounds;
 mod circle;
 mod complete;
@@ -11,7 +12,6 @@ mod dag;
 mod encode;
 mod frames;
 mod graph;
-mod links;
 mod moment;
 mod oracle;
 mod pace;
@@ -31,13 +31,13 @@ mod unroll;
 mod validate;
 mod workload;
 
+pub use adjacency::Adjacency;
 pub use bounds::Bounds;
 pub use circle::{Circles, Wait, circles, suspects};
 pub use complete::{TooManyPairs, complete};
 pub use dag::{BLOCK, Dag, Sweep, Walk, bits};
 pub use frames::{Frame, Frames, handed_over, open_ended_delay, work};
 pub use graph::*;
-pub use links::Links;
 pub use moment::{MAX_TIME, Moment, Picos, Windows, as_time, lcm, picos};
 pub use oracle::{Infeasible, Oracle, Outcome, Undecided};
 pub use pace::{Drive, Paces, Rate, reader, writer};

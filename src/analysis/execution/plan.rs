@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
 
+use super::adjacency::Adjacency;
 use super::bounds::Bounds;
 use super::dag::Dag;
 use super::graph::{EventId, EventKind, JobGraph, LegId, Quorum};
-use super::links::Links;
 use super::moment::{Moment, Picos};
 use crate::design::{ClockId, CoreId};
 
@@ -38,7 +38,7 @@ impl Plan {
         graph: &JobGraph,
         bounds: &Bounds,
         order: &Dag,
-        causes: &Links,
+        causes: &Adjacency,
         targets: impl IntoIterator<Item = EventId>,
         mut choose: impl FnMut(&Quorum) -> Vec<EventId>,
     ) -> Self {

@@ -1,9 +1,9 @@
 //! The order that every execution keeps, as far as rules, priorities and bounds show it.
 
+use super::adjacency::Adjacency;
 use super::bounds::Bounds;
 use super::dag::Dag;
 use super::graph::{EventId, EventKind, JobGraph, LegId, each};
-use super::links::Links;
 use super::priority;
 use super::stuck::Stuck;
 
@@ -15,10 +15,10 @@ pub fn derive(graph: &JobGraph, bounds: &Bounds) -> Result<Dag, Stuck> {
     if graph.is_timed() {
         add_time_edges(graph, bounds, &mut edges);
     }
-    in_time_order(graph, Links::new(nodes, graph.before.all().chain(edges.iter().copied())))
+    in_time_order(graph, Adjacency::new(nodes, graph.before.all().chain(edges.iter().copied())))
 }
 
-pub fn in_time_order(graph: &JobGraph, successors: Links) -> Result<Dag, Stuck> {
+pub fn in_time_order(graph: &JobGraph, successors: Adjacency) -> Result<Dag, Stuck> {
     Dag::new(successors, |node| match graph.events.get(node).map(|event| event.kind) {
         Some(EventKind::Instant(time) | EventKind::Boundary(time)) => time,
         _ => i64::MIN,

@@ -7,9 +7,9 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::adjacency::Adjacency;
 use super::dag::Dag;
 use super::graph::{EventId, JobGraph};
-use super::links::Links;
 use super::moment::Picos;
 use super::trace::{Step, Trace};
 use super::validate::validate;
@@ -112,7 +112,7 @@ impl Sample {
                 }
             }
             let order = self.trace.steps.iter().map(|step| step.event).collect();
-            Dag::ordered(Links::new(graph.events.len(), edges.iter().copied()), order)
+            Dag::ordered(Adjacency::new(graph.events.len(), edges.iter().copied()), order)
         })
     }
 
@@ -177,7 +177,7 @@ impl Sample {
     /// Appends the events and all that must come before them.
     fn bring_forward(
         &self,
-        causes: &Links,
+        causes: &Adjacency,
         events: &[EventId],
         first: &mut FxHashMap<EventId, u32>,
     ) {

@@ -5,8 +5,8 @@ use index_vec::IndexVec;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::adjacency::Adjacency;
 use super::graph::{EventId, EventKind, JobGraph, LegId};
-use super::links::Links;
 use super::moment::{Moment, Picos};
 use super::plan::Plan;
 use super::shape::{Course, NodeId, Question};
@@ -28,7 +28,7 @@ pub struct Facts<'a> {
     pub graph: &'a JobGraph,
     pub bounds: &'a Bounds,
     /// For each event, those that are known to precede it.
-    pub causes: &'a Links,
+    pub causes: &'a Adjacency,
 }
 
 /// What the parts of a shape stand for.

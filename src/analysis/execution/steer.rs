@@ -5,10 +5,10 @@ use fastrand::Rng;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::adjacency::Adjacency;
 use super::bounds::Bounds;
 use super::dag::Dag;
 use super::graph::{EventId, EventKind, JobGraph, LegId, Quorum};
-use super::links::Links;
 use super::moment::Moment;
 use super::plan::Plan;
 use super::sample::Goal;
@@ -25,7 +25,7 @@ pub struct Steering<'a> {
     pub graph: &'a JobGraph,
     pub bounds: &'a Bounds,
     pub order: &'a Dag,
-    pub causes: &'a Links,
+    pub causes: &'a Adjacency,
     pub random: Rng,
 }
 

@@ -2,8 +2,8 @@
 
 use index_vec::{IndexVec, index_vec};
 
+use super::adjacency::Adjacency;
 use super::graph::{EventId, JobGraph};
-use super::links::Links;
 use crate::analysis::sat::{Answer, Formula, Lit};
 use crate::analysis::{Engine, Options};
 
@@ -15,7 +15,7 @@ pub fn stuck(graph: &JobGraph, waits: &[(EventId, EventId)], options: &Options) 
     if options.engine == Engine::Sat && cannot_stop_early(graph, waits, options) {
         return None;
     }
-    let next = Links::new(graph.events.len(), waits.iter().copied());
+    let next = Adjacency::new(graph.events.len(), waits.iter().copied());
     let mut missing: IndexVec<EventId, usize> = index_vec![0; graph.events.len()];
     waits.iter().for_each(|&(_, to)| missing[to] += 1);
     let mut votes = index_vec![0; graph.events.len()];
@@ -39,7 +39,7 @@ pub fn stuck(graph: &JobGraph, waits: &[(EventId, EventId)], options: &Options) 
 fn cannot_stop_early(graph: &JobGraph, waits: &[(EventId, EventId)], options: &Options) -> bool {
     let mut formula = Formula::default();
     let done: IndexVec<EventId, Lit> = graph.events.iter().map(|_| formula.fresh()).collect();
-    let causes = Links::new(graph.events.len(), waits.iter().map(|&(from, to)| (to, from)));
+    let causes = Adjacency::new(graph.events.len(), waits.iter().map(|&(from, to)| (to, from)));
     for event in graph.events.indices() {
         let by_quorum = graph.quorums.get(&event).map(|quorum| {
             let causes: Vec<Lit> = quorum.causes.iter().map(|&cause| done[cause]).collect();

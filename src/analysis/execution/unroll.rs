@@ -4,9 +4,9 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::adjacency::Adjacency;
 use super::frames::{Frame, Frames};
 use super::graph::*;
-use super::links::Links;
 use super::moment::{Picos, Windows, picos};
 use super::pace::{Drive, Paces, writer};
 use crate::design::{BodyId, ClockId, Design, Held, StreamId, StreamKind, TaskId, ThreadId};
@@ -231,8 +231,9 @@ impl<'a> Builder<'a> {
             self.limits.extend(behind.map(|&(_, instant)| (event, instant)));
         }
         let edges = self.waits.iter().chain(&self.limits).copied();
-        self.graph.before = Links::new(self.graph.events.len(), edges.clone());
-        self.graph.after = Links::new(self.graph.events.len(), edges.map(|(from, to)| (to, from)));
+        self.graph.before = Adjacency::new(self.graph.events.len(), edges.clone());
+        self.graph.after =
+            Adjacency::new(self.graph.events.len(), edges.map(|(from, to)| (to, from)));
         (self.graph, self.waits)
     }
 

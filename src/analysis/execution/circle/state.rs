@@ -12,15 +12,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fate::{all_under_one_ceiling, circular_parts};
 use super::{Wait, lock_of, return_of, run_of, takes_of};
 use crate::analysis::Options;
+use crate::analysis::execution::adjacency::Adjacency;
 use crate::analysis::execution::graph::*;
-use crate::analysis::execution::links::Links;
 use crate::analysis::execution::moment::Moment;
 use crate::analysis::sat::{Answer, Formula, Lit, Model};
 use crate::design::{Design, TaskId};
 
 pub struct States<'a> {
     graph: &'a JobGraph,
-    causes: &'a Links,
+    causes: &'a Adjacency,
     formula: Formula,
     done: FxHashMap<EventId, Lit>,
     blocked: BTreeMap<EventId, Lit>,
@@ -47,7 +47,7 @@ impl<'a> States<'a> {
     pub fn new(
         design: &Design,
         graph: &'a JobGraph,
-        causes: &'a Links,
+        causes: &'a Adjacency,
         suspects: &[EventId],
     ) -> Self {
         let mut formula = Formula::default();

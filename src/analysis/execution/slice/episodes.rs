@@ -9,13 +9,13 @@ use itertools::Itertools;
 use petgraph::unionfind::UnionFind;
 
 use crate::analysis::execution::graph::*;
-use crate::analysis::execution::{Bounds, Goal, Links, Moment, priority};
+use crate::analysis::execution::{Adjacency, Bounds, Goal, Moment, priority};
 use crate::design::CoreId;
 
 pub struct Episodes {
     /// One event stands for each episode.
     leader: IndexVec<EventId, EventId>,
-    members: Links,
+    members: Adjacency,
 }
 
 /// The events that stand for some episodes, and further markers.
@@ -60,7 +60,7 @@ impl Episodes {
         }
         let leader: IndexVec<_, _> =
             sets.into_labeling().into_iter().map(EventId::from_raw).collect();
-        let members = Links::new(
+        let members = Adjacency::new(
             leader.len(),
             leader.iter_enumerated().map(|(event, &leader)| (leader, event)),
         );

@@ -4,12 +4,12 @@ use super::graph::EventId;
 
 /// For each node, the nodes that it is linked to, in the order in which they were given.
 #[derive(Clone, Debug, Default)]
-pub struct Links {
+pub struct Adjacency {
     starts: Vec<u32>,
     targets: Vec<EventId>,
 }
 
-impl Links {
+impl Adjacency {
     pub fn new(nodes: usize, links: impl Iterator<Item = (EventId, EventId)> + Clone) -> Self {
         let mut starts = vec![0_u32; nodes + 2];
         for (node, _) in links.clone() {
