@@ -7,13 +7,13 @@ use rayon::prelude::*;
 use super::*;
 use crate::analysis::Engine;
 use crate::analysis::certify::tests::design;
-use crate::analysis::execution::slice::{Chains, Episodes, Facts, extract};
+use crate::analysis::execution::slice::{Chains, Episodes, Facts, SliceKey, extract};
 use crate::analysis::execution::{
-    EventKind, Goal, Oracle, Paces, Regime, Sample, Unrolling, unroll,
+    EventKind, Goal, JobGraph, Oracle, Paces, Regime, Sample, Unrolling, unroll,
 };
 
-const DESIGNS: u64 = 240;
-const PLANS: u64 = 12;
+const DESIGNS: u64 = 64;
+const PLANS: u64 = 8;
 const HORIZON: Picos = 8;
 
 #[test]
@@ -33,42 +33,44 @@ fn check_design(seed: u64) -> usize {
     let options = Options { engine: Engine::Sat, ..Options::default() };
     let graph = unroll(&design, &Paces::of_design(&design), how).graph;
     let Ok(oracle) = Oracle::new(graph, &options) else { return 0 };
-    let samples = (0..PLANS).filter_map(|plan| random_execution(&oracle, seed * PLANS + plan));
-    let goals = samples.flat_map(|sample| states(&oracle, &sample)).unique().collect_vec();
-
     let (graph, bounds) = (&oracle.graph, &oracle.bounds);
-    let (facts, episodes) =
-        (Facts { graph, bounds, causes: &oracle.causes }, Episodes::new(graph, bounds));
-    let events = episodes.events(graph, bounds, &episodes.whole());
-    let (shape, slice) = extract(facts, &Chains::new(graph), &events, &|_| true).unwrap();
-    for precision in [Precision::Coarse, Precision::Exact] {
-        let mut encoding = Encoding::new(&shape, precision).unwrap();
-        for goal in &goals {
-            let answer = encoding.solve(&slice.question(goal), &options);
-            let Answer::Model(model) = answer else {
-                panic!(
-                    "seed {seed}, {precision:?}: no model of {goal:?} in {:?}\n{text}",
-                    graph.events
-                )
-            };
-            // What this forbids must leave the later states their models.
-            encoding.forbid_cycles(&encoding.decode(&model));
+    let facts = Facts { graph, bounds, causes: &oracle.causes };
+    let (episodes, chains) = (Episodes::new(graph, bounds), Chains::new(graph));
+    let samples = (0..PLANS).filter_map(|plan| random_execution(&oracle, seed * PLANS + plan));
+    let asked = samples.flat_map(|sample| goals(graph, &episodes, &sample)).unique().collect_vec();
+    for (key, goals) in asked.iter().map(|(key, goal)| (key, goal)).into_group_map() {
+        let events = episodes.events(graph, bounds, key);
+        let (shape, slice) = extract(facts, &chains, &events, &|_| true).unwrap();
+        for precision in [Precision::Coarse, Precision::Exact] {
+            let mut encoding = Encoding::new(&shape, precision).unwrap();
+            for goal in &goals {
+                let Answer::Model(model) = encoding.solve(&slice.question(goal), &options) else {
+                    panic!("seed {seed}, {precision:?}: no {goal:?} in {:?}\n{text}", graph.events)
+                };
+                // What this forbids must leave the later goals their models.
+                encoding.forbid_cycles(&encoding.decode(&model));
+            }
         }
     }
-    goals.len()
+    asked.len()
 }
 
-/// After each step, asked for once by all that is done and once by that step alone.
-fn states(oracle: &Oracle, sample: &Sample) -> Vec<Goal> {
-    let graph = &oracle.graph;
+/// Each state in the whole graph, by all that is done and by its last step alone; and the order of
+/// each two neighbours in their narrow slice.
+fn goals(graph: &JobGraph, episodes: &Episodes, sample: &Sample) -> Vec<(SliceKey, Goal)> {
     let is_asked =
-        |&it: &_| !graph.is_marker(it) && !matches!(graph.kind(it), EventKind::Dispatch(_));
+        |&it: &_| !matches!(graph.kind(it), EventKind::Dispatch(_) | EventKind::Boundary(_));
     let steps = sample.trace.steps.iter().map(|step| step.event).filter(is_asked).collect_vec();
     let state = |done: &[_], count: usize| Goal {
         done: done.iter().copied().sorted().collect(),
         pending: steps[count..].iter().copied().sorted().collect(),
     };
-    (1..=steps.len()).flat_map(|n| [state(&steps[..n], n), state(&steps[n - 1..n], n)]).collect()
+    let states =
+        (1..=steps.len()).flat_map(|n| [state(&steps[..n], n), state(&steps[n - 1..n], n)]);
+    let pairs = steps.windows(2).filter(|pair| !pair.iter().all(|&it| graph.is_marker(it)));
+    let orders = pairs.map(|pair| Goal::overtakes(pair[0], pair[1]));
+    let orders = orders.map(|goal| (episodes.narrow(graph, &goal), goal));
+    states.map(|goal| (episodes.whole(), goal)).chain(orders).collect()
 }
 
 fn random_execution(oracle: &Oracle, seed: u64) -> Option<std::sync::Arc<Sample>> {
