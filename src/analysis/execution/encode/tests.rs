@@ -7,7 +7,9 @@ use rayon::prelude::*;
 use super::*;
 use crate::analysis::Engine;
 use crate::analysis::certify::tests::design;
+use crate::analysis::execution::simulate::simulate;
 use crate::analysis::execution::slice::{Chains, Episodes, Facts, SliceKey, extract};
+use crate::analysis::execution::validate::validate;
 use crate::analysis::execution::{
     EventKind, Goal, JobGraph, Oracle, Paces, Regime, Sample, Unrolling, unroll,
 };
@@ -15,19 +17,53 @@ use crate::analysis::execution::{
 const DESIGNS: u64 = 64;
 const PLANS: u64 = 8;
 const HORIZON: Picos = 8;
+const ONE_CLOCK: &str = "Reference_Time => reference (one) applies to one, two;";
+const NO_TIME: &str = "Compute_Execution_Time => 0 ps .. 0 ps;";
 
 #[test]
 fn every_state_of_a_simulated_execution_has_a_model() {
-    let states: usize = (0..DESIGNS).into_par_iter().map(check_design).sum();
+    let check_seed = |seed: u64| {
+        let regimes = [Regime::Untimed, Regime::Punctual, Regime::Late, Regime::Adrift];
+        let regime = regimes[seed as usize % 4];
+        check(
+            &random_model(&mut Rng::with_seed(seed), regime),
+            regime,
+            seed * PLANS..(seed + 1) * PLANS,
+        )
+    };
+    let states: usize = (0..DESIGNS).into_par_iter().map(check_seed).sum();
     assert!(states as u64 > 50 * DESIGNS, "only {states} states were tried");
 }
 
-/// Returns how many states it tried.
-fn check_design(seed: u64) -> usize {
-    let regime =
-        [Regime::Untimed, Regime::Punctual, Regime::Late, Regime::Adrift][seed as usize % 4];
-    let text = random_model(&mut Rng::with_seed(seed), regime);
-    let design = design(&text, "Top.i");
+#[test]
+fn a_leg_that_is_blocked_for_no_time_lets_a_less_urgent_one_pass() {
+    let threads = [
+        ("a", "one", "Priority => 2; Compute_Execution_Time => 0 ps .. 3 ps;"),
+        ("b", "one", "Priority => 1; Deadline => 1 ps;"),
+        ("c", "two", NO_TIME),
+    ];
+    assert!(check(&locking(threads, "a c", ONE_CLOCK), Regime::Punctual, 0..600) > 0);
+}
+
+#[test]
+fn holders_on_different_clocks_may_have_the_same_ticks() {
+    let threads = [("a", "one", NO_TIME), ("b", "two", NO_TIME), ("c", "four", NO_TIME)];
+    assert!(check(&locking(threads, "a b c", ""), Regime::Punctual, 0..PLANS) > 0);
+}
+
+#[test]
+fn time_may_pass_before_a_lock_is_taken_where_no_deadline_counts() {
+    let threads = [
+        ("a", "one", "Compute_Execution_Time => 0 ps .. 3 ps;"),
+        ("b", "two", "Dispatch_Offset => 2 ps;"),
+        ("c", "four", NO_TIME),
+    ];
+    assert!(check(&locking(threads, "a", ONE_CLOCK), Regime::Adrift, 0..100) > 0);
+}
+
+/// Tries the states of the plans with these seeds, and returns how many there were.
+fn check(text: &str, regime: Regime, seeds: Range<u64>) -> usize {
+    let design = design(text, "Top.i");
     let horizon = if regime == Regime::Untimed { 1 } else { HORIZON };
     let how = Unrolling { regime, horizon, unstated_as_zero: regime == Regime::Late };
     let options = Options { engine: Engine::Sat, ..Options::default() };
@@ -36,7 +72,7 @@ fn check_design(seed: u64) -> usize {
     let (graph, bounds) = (&oracle.graph, &oracle.bounds);
     let facts = Facts { graph, bounds, causes: &oracle.causes };
     let (episodes, chains) = (Episodes::new(graph, bounds), Chains::new(graph));
-    let samples = (0..PLANS).filter_map(|plan| random_execution(&oracle, seed * PLANS + plan));
+    let samples = seeds.filter_map(|seed| random_execution(&oracle, seed));
     let asked = samples.flat_map(|sample| goals(graph, &episodes, &sample)).unique().collect_vec();
     for (key, goals) in asked.iter().map(|(key, goal)| (key, goal)).into_group_map() {
         let events = episodes.events(graph, bounds, key);
@@ -45,7 +81,7 @@ fn check_design(seed: u64) -> usize {
             let mut encoding = Encoding::new(&shape, precision).unwrap();
             for goal in &goals {
                 let Answer::Model(model) = encoding.solve(&slice.question(goal), &options) else {
-                    panic!("seed {seed}, {precision:?}: no {goal:?} in {:?}\n{text}", graph.events)
+                    panic!("{precision:?}: no {goal:?} in {:?}\n{text}", graph.events)
                 };
                 // What this forbids must leave the later goals their models.
                 encoding.forbid_cycles(&encoding.decode(&model));
@@ -78,15 +114,26 @@ fn random_execution(oracle: &Oracle, seed: u64) -> Option<std::sync::Arc<Sample>
     let mut targets = graph.events.indices().collect_vec();
     random.shuffle(&mut targets);
     let mut plan = oracle.steering(seed).prompt(targets);
-    let is_chosen =
-        |&it: &_| graph.is_chosen_freely(it) || matches!(graph.kind(it), EventKind::End(_));
+    let is_chosen = |&it: &_| {
+        graph.is_chosen_freely(it)
+            || matches!(graph.kind(it), EventKind::End(_) | EventKind::Take { .. })
+    };
+    if random.bool() {
+        random.shuffle(&mut plan.rank.raw);
+    }
     for event in graph.events.indices().filter(is_chosen).filter(|_| graph.is_timed()) {
         let time = plan.wanted[event].time() + random.i64(0..=4);
         let wishes = [plan.wanted[event], Moment::before(time), Moment::after(time), Moment::NEVER];
         plan.wanted[event] = wishes[random.usize(..4)];
     }
     plan.lingering = random.bool();
-    oracle.run(&plan)
+    let trace = simulate(graph, &oracle.bounds, &plan);
+    // A wait for a lock that another clock holds can be listed after the lock is free again.
+    let has_shared_lock = graph.locks.indices().any(|lock| graph.spans_clocks(lock));
+    if has_shared_lock && validate(graph, &trace, &trace.steps) == Err("a core idles") {
+        return None;
+    }
+    Sample::new(graph, trace)
 }
 
 fn random_model(random: &mut Rng, regime: Regime) -> String {
@@ -127,10 +174,27 @@ fn random_model(random: &mut Rng, regime: Regime) -> String {
             any(&format!("|port {ends} {{{own}}}|port {ends} {{{own}}}"))
         })
         .to_vec();
-    let users = any("||a b|a b c");
+    connections.retain(|it| !it.is_empty());
+    model(&threads, connections, &any("||a b|a b c"), &statements(properties))
+}
+
+/// Periodic threads, each with its processor and properties, of which the users share a lock.
+fn locking(threads: [(&str, &str, &str); 3], users: &str, properties: &str) -> String {
+    let threads = threads.map(|(name, place, own)| {
+        format!("{name}: thread T {{Period => 8 ps; Actual_Processor_Binding => (reference ({place})); {own}}};")
+    });
+    model(&threads, Vec::new(), users, properties)
+}
+
+fn model(
+    threads: &[String],
+    mut connections: Vec<String>,
+    users: &str,
+    properties: &str,
+) -> String {
     connections
         .extend(users.split_whitespace().map(|user| format!("data access lock -> {user}.d")));
-    let named = connections.iter().filter(|it| !it.is_empty()).enumerate();
+    let named = connections.iter().enumerate();
     let connections = named.map(|(number, it)| format!("c{number}: {it};")).join("\n");
     format!(
         "package Model public with ARINC653, Chaotic;
@@ -140,16 +204,16 @@ fn random_model(random: &mut Rng, regime: Regime) -> String {
           thread implementation T.two calls main: {{f: subprogram F; g: subprogram F;}}; end T.two;
           abstract Top end Top;
           abstract implementation Top.i subcomponents
-            {} lock: data Lock; one: processor; two: processor; p: virtual processor; q: virtual processor;
+            {} lock: data Lock; one: processor; two: processor; four: processor;
+            p: virtual processor; q: virtual processor;
             three: processor {{ARINC653::Module_Schedule => ([Partition => reference (q); Duration => 1 ps;],
               [Partition => reference (p); Duration => 3 ps;]);}};
           connections {}
-          properties {} Actual_Processor_Binding => (reference (three)) applies to p, q;
+          properties {properties} Actual_Processor_Binding => (reference (three)) applies to p, q;
           end Top.i;
         end Model;",
         threads.join("\n"),
         if connections.is_empty() { "none;" } else { &connections },
-        statements(properties),
     )
 }
 
