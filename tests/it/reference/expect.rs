@@ -164,14 +164,12 @@ impl<'a> Pair<'a> {
             Reading::AlikeIterations => has_gateway,
             _ => !has_periods,
         };
-        let is_long = |thread: &Thread| thread.offset > 0 && thread.deadline > thread.period;
+        // What a job or a message leaves to a later frame can first differ in a later hyper-period.
+        let is_long = |it: &Thread| it.period.is_some() && it.deadline > it.period;
         let has_long_jobs = models.iter().flat_map(|it| &it.threads).any(is_long);
         let delays = paced.iter().flat_map(|it| (0..it.streams.len()).map(|at| it.delay(at)));
-        // With an offset, the first run that waits for another can be the second.
-        let has_offsets = models.iter().flat_map(|it| &it.threads).any(|it| it.offset > 0);
-        let in_flight =
-            delays.flatten().max().map_or(0, |it| (it / hyper_period).max(has_offsets.into()));
-        let periods = if is_single { 1 } else { 2 + Time::from(has_long_jobs).max(in_flight) };
+        let in_flight = delays.flatten().max().map_or(0, |it| (it / hyper_period).max(1));
+        let periods = if is_single { 1 } else { 2 + in_flight.max(has_long_jobs.into()) };
         let compared = hyper_period * periods;
         let runs = paced.iter().flat_map(|paced| paced.unroll(compared).runs).flatten();
         let last = runs.map(|run| run.horizon).max().unwrap();

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::model::*;
-use super::runs::{Message, Paced, Run, Unrolled};
+use super::runs::{Causes, Message, Paced, Run, Unrolled};
 
 /// Which executions are wanted.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -274,7 +274,10 @@ impl<'a> Machine<'a> {
                 self.next_cause(state, thread).is_none_or(is_open)
             }
             _ => {
-                self.late_runs(state, thread) == 0
+                let Causes { triggers, trigger_horizons, .. } = &self.unrolled.causes[thread];
+                let due = triggers.iter().zip(trigger_horizons).filter(|it| *it.1 <= now);
+                due.flat_map(|it| it.0).all(|&message| state.has_arrived(message))
+                    && self.late_runs(state, thread) == 0
                     && self.run(state, thread).is_none_or(|run| run.horizon > now)
             }
         };

@@ -121,6 +121,11 @@ fn a_race_of_the_base_counts_in_any_hyper_period() {
     assert_agree(&[11471]);
 }
 
+#[test]
+fn a_trigger_arrives_within_the_frame_of_its_run() {
+    assert_agree(&[15973]);
+}
+
 /// For timed pairs that the reference must be able to answer.
 fn assert_agree(seeds: &[u64]) {
     let tally = agree(Flavour::Timed, Engine::Auto, seeds.to_vec());

@@ -39,6 +39,8 @@ pub struct Causes {
     pub spontaneous: Vec<Run>,
     /// Causes that happen when all the messages of one have arrived.
     pub triggers: Vec<Vec<Message>>,
+    /// For each of those, the end of the frame in which its run lies.
+    pub trigger_horizons: Vec<Time>,
 }
 
 pub struct Unrolled {
@@ -284,6 +286,7 @@ impl Paced<'_> {
         for message in plain.into_iter().flat_map(messages) {
             own.push(after(message));
             causes.triggers.push(vec![message]);
+            causes.trigger_horizons.push(after(message).horizon);
         }
         let fastest = blocking.iter().rev().max_by_key(|&&stream| messages(stream).len());
         for (stream, run) in fastest.into_iter().flat_map(|&stream| messages(stream)) {
@@ -302,7 +305,10 @@ impl Paced<'_> {
             own.push(caused.clone());
             match self.triggers(thread).is_empty() {
                 true => causes.spontaneous.push(caused),
-                false => causes.triggers.push(joined),
+                false => {
+                    causes.triggers.push(joined);
+                    causes.trigger_horizons.push(caused.horizon);
+                }
             }
         }
         // Whichever causes come first, k runs have ended by the kth horizon.
