@@ -111,10 +111,13 @@ fn overloaded(side: &Side) -> IndexVec<TaskId, bool> {
             (queues.iter().map(share).sum::<f64>(), legs.iter().map(load).sum::<f64>());
         // Legs with no priority may run before all others, and after them.
         legs.sort_by_key(|leg| leg.priority.map(std::cmp::Reverse));
+        // So their work can pile up behind the least urgent, and then hold up the most urgent.
+        let has_unranked_work = legs.iter().any(|leg| leg.priority.is_none() && load(leg) > 0.0);
         let mut ahead = 0.0;
         for level in legs.chunk_by(|a, b| a.priority == b.priority) {
             ahead += level.iter().map(load).sum::<f64>();
-            let is_over = level[0].priority.map_or(all, |_| ahead) > supply + MARGIN;
+            let rank = level[0].priority.filter(|_| !has_unranked_work);
+            let is_over = rank.map_or(all, |_| ahead) > supply + MARGIN;
             for job in level.iter().flat_map(|leg| each(&leg.jobs)).map(|job| graph.jobs[job]) {
                 overloaded[job.task] = is_over && graph.runs[job.run].due.is_some();
             }

@@ -9,7 +9,7 @@ use super::setting::{Setting, states_time};
 use super::side::Side;
 use super::{Behaviour, Inquiry, Overrun, overload};
 use crate::analysis::execution::{Drive, Goal, JobId, Paces, Undecided, Witness, picos};
-use crate::design::{Design, TaskId};
+use crate::design::{Design, TaskId, Thread};
 use crate::prose::listed;
 
 /// Whether a task can be unfinished at a deadline.
@@ -77,9 +77,15 @@ fn can_be_late(design: &Design, paces: &Paces) -> bool {
     let has_deadlines =
         design.threads.iter().any(|thread| thread.period.is_some() || thread.deadline.is_some());
     let waits_for_delay = design.streams.iter().any(|stream| stream.delay.is_some());
-    let waits_across_rates =
-        !paces.own_periods().all_equal() && design.streams.iter().any(|s| s.is_blocking());
-    has_deadlines && (states_time(design) || waits_for_delay || waits_across_rates)
+    // A writer that is released at any moment can come after a deadline within the frame.
+    let is_short = |thread: &Thread| {
+        thread.deadline.is_some_and(|it| thread.period.is_none_or(|period| it.value < period.value))
+    };
+    let floats = paces.bodies.iter().any(|it| matches!(it.drive, Drive::Free | Drive::Hybrid));
+    let can_wait_long =
+        !paces.own_periods().all_equal() || floats && design.threads.iter().any(is_short);
+    let waits_long = can_wait_long && design.streams.iter().any(|stream| stream.is_blocking());
+    has_deadlines && (states_time(design) || waits_for_delay || waits_long)
 }
 
 /// Absent if nothing in the design can make a job late. Little is spent on tasks that do not matter.

@@ -141,6 +141,23 @@ fn a_run_that_comes_early_puts_off_work_that_outlasts_it() {
 }
 
 #[test]
+fn a_writer_at_any_moment_makes_its_reader_miss_a_short_deadline() {
+    let mut variant = model([free(0), Thread { deadline: Some(2), ..periodic(3, 6) }]);
+    variant.streams.push(Stream { from: 0, to: 3, in_order: true, ..Stream::default() });
+    assert_both([model([periodic(3, 6)]), variant], "{added [0], overrun [3]}");
+}
+
+#[test]
+fn work_with_no_priority_can_pile_up_and_then_hold_up_the_most_urgent() {
+    let timed =
+        |task, period, priority| Thread { time: Some(1), priority, ..periodic(task, period) };
+    let mut variant = model([timed(0, 4, None), timed(1, 2, Some(4)), timed(2, 2, Some(1))]);
+    variant.streams.push(Stream { from: 0, to: 2, timing: Timing::Immediate, ..Stream::default() });
+    let found = answer(&pair_text(&[model([periodic(1, 2)]), variant]), Engine::Auto);
+    assert!(found.is_undecided || found.findings.contains(&("overrun", vec![1])), "{found}");
+}
+
+#[test]
 fn a_deadline_that_counts_from_a_release_is_checked_before_the_window_opens() {
     let windowed = |deadline| {
         let mut model = model([Thread { deadline: Some(deadline), ..free(0) }, periodic(1, 4)]);
