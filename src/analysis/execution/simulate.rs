@@ -57,6 +57,7 @@ struct Simulator<'a> {
     cores: cores::Cores,
     /// Those of the plan's last events that are still to come.
     last: FxHashSet<EventId>,
+    shares_locks: bool,
 }
 
 #[derive(Clone, Default)]
@@ -122,6 +123,7 @@ impl<'a> Simulator<'a> {
             runnable: BinaryHeap::new(),
             cores: cores::Cores::new(graph),
             last: plan.last.iter().copied().collect(),
+            shares_locks: graph.locks.indices().any(|lock| graph.spans_clocks(lock)),
         }
     }
 
@@ -281,9 +283,9 @@ impl<'a> Simulator<'a> {
         self.spend(running, until - now);
         let first = self.trace.running.len() as u32;
         self.trace.running.extend(running);
-        self.clocks[clock]
-            .spells
-            .push(Spell { until, running: first..self.trace.running.len() as u32 });
+        let line = self.line_of(clock);
+        let running = first..self.trace.running.len() as u32;
+        self.clocks[line].spells.push(Spell { clock, until, running });
         self.clocks[clock].now = until;
         true
     }
@@ -323,10 +325,17 @@ impl<'a> Simulator<'a> {
         true
     }
 
+    /// The clock that keeps the spells of this one. A wait for a lock that another clock holds must
+    /// be told before the step that frees it, so then one keeps them all.
+    fn line_of(&self, clock: ClockId) -> ClockId {
+        if self.shares_locks { ClockId::new(0) } else { clock }
+    }
+
     fn record(&mut self, event: EventId) {
         let first = self.trace.spells.len() as u32;
         let time = self.graph.events[event].clock.map_or(0, |clock| {
-            self.trace.spells.append(&mut self.clocks[clock].spells);
+            let line = self.line_of(clock);
+            self.trace.spells.append(&mut self.clocks[line].spells);
             self.clocks[clock].now
         });
         self.trace.steps.push(Step { event, time, spells: first..self.trace.spells.len() as u32 });

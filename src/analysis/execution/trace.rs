@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::graph::{EventId, LegId};
 use super::moment::Picos;
-use crate::design::CoreId;
+use crate::design::{ClockId, CoreId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
@@ -19,13 +19,15 @@ pub struct Step {
     pub event: EventId,
     /// On the event's clock.
     pub time: Picos,
-    /// How the time since the last step on that clock was spent.
+    /// How the time since the last step on that clock was spent. Where clocks share a lock,
+    /// also the time that has passed on the others.
     pub spells: Range<u32>,
 }
 
 /// A stretch of time in which the same legs run.
 #[derive(Clone, Debug)]
 pub struct Spell {
+    pub clock: ClockId,
     pub until: Picos,
     pub running: Range<u32>,
 }

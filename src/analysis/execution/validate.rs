@@ -135,19 +135,15 @@ impl Replay<'_> {
     }
 
     fn pass_time(&mut self, trace: &Trace, step: &Step) -> Result<(), Violation> {
-        let Some(clock) = self.graph.events[step.event].clock else { return Ok(()) };
         for spell in trace.spells_before(step) {
-            self.spend(clock, spell, trace.running_in(spell))?;
+            self.spend(spell, trace.running_in(spell))?;
         }
+        let Some(clock) = self.graph.events[step.event].clock else { return Ok(()) };
         require(self.clocks[clock].now == step.time, "time is not accounted for")
     }
 
-    fn spend(
-        &mut self,
-        clock: ClockId,
-        spell: &Spell,
-        running: &[(CoreId, LegId)],
-    ) -> Result<(), Violation> {
+    fn spend(&mut self, spell: &Spell, running: &[(CoreId, LegId)]) -> Result<(), Violation> {
+        let clock = spell.clock;
         let (length, moment) = (spell.until - self.clocks[clock].now, self.moment(clock));
         let next_instant = self.graph.instants[clock].get(self.clocks[clock].instants_passed);
         require(length > 0 && self.graph.is_timed(), "time does not advance")?;

@@ -9,7 +9,6 @@ use crate::analysis::Engine;
 use crate::analysis::certify::tests::design;
 use crate::analysis::execution::simulate::simulate;
 use crate::analysis::execution::slice::{Chains, Episodes, Facts, SliceKey, extract};
-use crate::analysis::execution::validate::validate;
 use crate::analysis::execution::{
     EventKind, Goal, JobGraph, Oracle, Paces, Regime, Sample, Unrolling, unroll,
 };
@@ -128,11 +127,6 @@ fn random_execution(oracle: &Oracle, seed: u64) -> Option<std::sync::Arc<Sample>
     }
     plan.lingering = random.bool();
     let trace = simulate(graph, &oracle.bounds, &plan);
-    // A wait for a lock that another clock holds can be listed after the lock is free again.
-    let has_shared_lock = graph.locks.indices().any(|lock| graph.spans_clocks(lock));
-    if has_shared_lock && validate(graph, &trace, &trace.steps) == Err("a core idles") {
-        return None;
-    }
     Sample::new(graph, trace)
 }
 

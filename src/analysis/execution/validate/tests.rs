@@ -233,12 +233,19 @@ fn trace(design: &Design, graph: &JobGraph, script: &str) -> Trace {
                 trace.running.push((CoreId::new(core.parse().unwrap()), leg));
             }
             let running = first..trace.running.len() as u32;
-            trace.spells.push(Spell { until: until.parse().unwrap(), running });
+            trace.spells.push(Spell {
+                clock: ClockId::new(0),
+                until: until.parse().unwrap(),
+                running,
+            });
         } else {
             let named = graph.events.indices().filter(|&it| word_of(&graph.events[it]) == word);
             let event = named.min_by_key(|&it| trace.steps.iter().any(|step| step.event == it));
             let event = event.unwrap_or_else(|| panic!("no `{word}` in {:?}", graph.events));
             let spells = spent..trace.spells.len() as u32;
+            for spell in &mut trace.spells[spent as usize..] {
+                spell.clock = graph.events[event].clock.unwrap_or(spell.clock);
+            }
             let time = now.entry(graph.events[event].clock).or_insert(0);
             *time = trace.spells[spent as usize..].last().map_or(*time, |spell| spell.until);
             spent = spells.end;
