@@ -106,10 +106,8 @@ impl Inquiry<'_> {
         second: bool,
         seen: &mut Seen,
     ) -> Result<Vec<(TaskId, TaskId)>, BadBase> {
-        if self.options.work.is_used_up() {
-            seen.behaviour
-                .undecided
-                .push("Order and age, past the allowance of a trial.".to_owned());
+        if self.options.must_stop() {
+            seen.behaviour.undecided.push("Order and age, since time ran out.".to_owned());
             return Ok(Vec::new());
         }
         let (Scope { paces, setting, has_order, .. }, behaviour) =

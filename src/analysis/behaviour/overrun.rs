@@ -98,6 +98,9 @@ fn lateness<'a>(
     if !can_be_late(design, paces) {
         return None;
     }
+    if inquiry.options.must_stop() {
+        return Some(index_vec![Lateness::Unknown; design.tasks.len()]);
+    }
     // One span stands for all only if no work is left over at its end. Of threads that are not
     // periodic, work can be left over with no deadline missed.
     let mut setting = &inquiry.scope.setting;

@@ -38,6 +38,9 @@ pub fn complete(
     if oracle.is_exact {
         return Ok(Vec::new());
     }
+    if oracle.options.must_stop() {
+        return Err(TooManyPairs);
+    }
     let mut samples = vec![Arc::clone(&oracle.first_sample)];
     let mut pairs = Err(TooManyPairs);
     for round in 0..=MAX_THINNING_ROUNDS {

@@ -119,7 +119,7 @@ impl<'a> Oracle<'a> {
         };
         let is_auto = proves && options.engine == Engine::Auto;
         let is_tight = proves && graph.is_timed() && (is_auto || ticks::are_many(&graph, &bounds));
-        if is_tight {
+        if is_tight && !options.must_stop() {
             bounds.tighten(&graph, &rules);
         }
         let auditor = options

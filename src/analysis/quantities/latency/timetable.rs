@@ -75,7 +75,7 @@ struct Piece {
 }
 
 impl Timetable {
-    /// Absent if the design has no execution that meets its deadlines, or its times are too long.
+    /// Absent if the design has no execution that meets its deadlines, its times are too long, or time has run out.
     pub fn new(paced: Paced, streams: Vec<StreamId>, options: &Options) -> Option<Self> {
         let design = paced.0;
         let mut setting = Setting::new(&[paced], LEAD_FRAMES).ok()?;
@@ -207,6 +207,7 @@ impl Piece {
 
     fn unroll(&self, design: &Design, options: &Options) -> Option<Table> {
         let Self { paces, setting, streams, has_runs } = self;
+        (!options.must_stop()).then_some(())?;
         let mut side = Side::new(design, paces, setting, setting.unrolling(false), options).ok()?;
         // Bounds stay safe if all is taken as possible that the known order allows.
         side.oracle.is_exact = true;

@@ -79,7 +79,7 @@ impl Trial<'_> {
     /// Each plan serves all the suspects that have not taken too long yet.
     fn slowest(&mut self, suspects: &[Suspect], lag: (ClockId, Picos)) -> Vec<Option<Slow>> {
         let mut slowest: Vec<Option<Slow>> = suspects.iter().map(|_| None).collect();
-        if self.jobs_left <= 0.0 || suspects.is_empty() {
+        if self.jobs_left <= 0.0 || suspects.is_empty() || self.options.must_stop() {
             return slowest;
         }
         let (design, paces) = (&*on_one_clock(self.design, lag), &self.around(suspects));
