@@ -83,6 +83,11 @@ impl Clusters {
         Self { of_bodies: designs.iter().enumerate().map(of_design).collect(), hyper_periods }
     }
 
+    /// The clusters of one design that have the same executions without each other.
+    pub fn of_design(paced: Paced) -> Self {
+        Self::new(&[paced], &[], Tie::Clock)
+    }
+
     pub fn of(&self, side: usize, body: BodyId) -> ClusterId {
         self.of_bodies[side][body]
     }

@@ -34,6 +34,8 @@ pub struct Seen {
     pub behaviour: Behaviour,
     /// In one of the comparisons, no execution of the variant meets every deadline.
     pub is_infeasible: bool,
+    /// With unstated execution times as zero, no execution of the base meets every deadline.
+    pub base_is_infeasible: bool,
     /// A waived order may uncover one that the scope lacks.
     pub may_uncover: bool,
 }
@@ -41,8 +43,7 @@ pub struct Seen {
 impl Seen {
     /// Whether both designs could be run to the end, as the other scopes assume.
     pub fn is_complete(&self) -> bool {
-        let Behaviour { deadlock, not_analysed, .. } = &self.behaviour;
-        !self.is_infeasible && deadlock.is_none() && not_analysed.is_empty()
+        !self.is_infeasible && !self.base_is_infeasible && self.behaviour.deadlock.is_none()
     }
 }
 
@@ -86,6 +87,7 @@ impl Inquiry<'_> {
                     let text =
                         "Unstated execution times as zero, since the base then misses a deadline.";
                     seen.behaviour.not_analysed.push(text.to_owned());
+                    seen.base_is_infeasible = true;
                     break;
                 }
                 compared => compared?,

@@ -9,7 +9,7 @@ use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::clusters::{Clusters, Tie};
+use super::clusters::Clusters;
 use super::overrun::Lateness;
 use super::setting::Setting;
 use super::side::Side;
@@ -39,7 +39,7 @@ pub fn follow<'a>(
     let (mut side, mut setting, mut open) = (Rc::clone(side), setting.clone(), open.to_vec());
     let mut slowest = side.oracle.run(&slow(&side, []));
     // Work that piles up in one cluster holds up no other.
-    let clusters = Clusters::new(&[(design, paces)], &[], Tie::Clock);
+    let clusters = Clusters::of_design((design, paces));
     let is_behind = |&(id, body): &(BodyId, &Body)| {
         body.task_ids().any(|task| overloaded[task])
             || slowest.as_ref().is_none_or(|it| !keeps_up(&side, it, id))

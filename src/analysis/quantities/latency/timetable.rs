@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{Course, ENDLESS};
 use crate::analysis::Options;
-use crate::analysis::behaviour::clusters::{Clusters, Demand, Part, Tie, gather};
+use crate::analysis::behaviour::clusters::{Clusters, Demand, Part, gather};
 use crate::analysis::behaviour::setting::{Paced, Setting};
 use crate::analysis::behaviour::side::Side;
 use crate::analysis::execution::*;
@@ -176,7 +176,7 @@ impl Timed {
 /// Absent if that saves nothing.
 fn split((design, paces): Paced, whole: &Setting, streams: &[StreamId]) -> Option<Vec<Piece>> {
     (!paces.own_periods().all_equal()).then_some(())?;
-    let clusters = Clusters::new(&[(design, paces)], &[], Tie::Clock);
+    let clusters = Clusters::of_design((design, paces));
     let of_stream = |&stream: &StreamId| {
         let ends = [writer(design, stream), reader(design, stream)];
         let [from, to] = ends.map(|body| clusters.hyper_period_of(0, body));

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Course, Measured};
-use crate::analysis::behaviour::clusters::{Clusters, Tie};
+use crate::analysis::behaviour::clusters::Clusters;
 use crate::analysis::behaviour::setting::{Paced, Setting, jobs_per_pico};
 use crate::analysis::behaviour::side::Side;
 use crate::analysis::behaviour::story::Story;
@@ -44,6 +44,7 @@ pub struct Slow {
 struct Trial<'a> {
     design: &'a Design,
     paces: &'a Paces,
+    clusters: Clusters,
     names: Option<&'a Names<'a>>,
     options: &'a Options,
     jobs_left: f64,
@@ -58,7 +59,11 @@ pub fn exceed(
     options: &Options,
 ) -> Vec<Option<Slow>> {
     const ALIGNED: (ClockId, Picos) = (ClockId::from_raw_unchecked(0), 0);
-    let mut trial = Trial { design, paces, names, options, jobs_left: MAX_JOBS_IN_ALL };
+    if suspects.is_empty() {
+        return Vec::new();
+    }
+    let clusters = Clusters::of_design((design, paces));
+    let mut trial = Trial { design, paces, clusters, names, options, jobs_left: MAX_JOBS_IN_ALL };
     let clock = |task| design.cores[design.threads[design.thread_of(task)].cores[0]].clock;
     let together = trial.slowest(suspects, ALIGNED);
     let settle = |(&suspect, mut slow): (&Suspect, Option<Slow>)| {
@@ -79,7 +84,7 @@ impl Trial<'_> {
     /// Each plan serves all the suspects that have not taken too long yet.
     fn slowest(&mut self, suspects: &[Suspect], lag: (ClockId, Picos)) -> Vec<Option<Slow>> {
         let mut slowest: Vec<Option<Slow>> = suspects.iter().map(|_| None).collect();
-        if self.jobs_left <= 0.0 || suspects.is_empty() || self.options.must_stop() {
+        if self.jobs_left <= 0.0 || self.options.must_stop() {
             return slowest;
         }
         let (design, paces) = (&*on_one_clock(self.design, lag), &self.around(suspects));
@@ -112,7 +117,7 @@ impl Trial<'_> {
 
     /// Only the clusters on the courses run, if bounds have shown that the others can.
     fn around(&self, suspects: &[Suspect]) -> Paces {
-        let clusters = Clusters::new(&[(self.design, self.paces)], &[], Tie::Clock);
+        let clusters = &self.clusters;
         let bodies = suspects.iter().flat_map(|it| it.course.bodies(self.design));
         let passed: FxHashSet<_> = bodies.map(|body| clusters.of(0, body)).collect();
         let is_bounded = suspects.iter().any(|it| it.measured.latency.greatest.is_some());
