@@ -1,6 +1,8 @@
 //! "Cannot happen" is sound only if every execution gives a model. So executions of small random
 //! designs are simulated, and the solver must admit each state that they pass.
 
+mod corners;
+
 use fastrand::Rng;
 use rayon::prelude::*;
 
