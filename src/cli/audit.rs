@@ -4,12 +4,11 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::Outcome;
-use super::certifying::Certifying;
-use super::check::status;
+use super::Status;
+
 use super::input::Comparing;
 use super::output::{Format, Output};
 use super::spinner::with_spinner;
-use crate::analysis::Options;
 use crate::project::Checked;
 use crate::repair::{self, EFFORT};
 use crate::report::json::{self, AuditOutput};
@@ -27,8 +26,7 @@ Examples:
 pub struct Audit {
     #[command(flatten)]
     comparing: Comparing,
-    #[command(flatten)]
-    certifying: Certifying,
+
     /// The form of the report
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
@@ -38,8 +36,7 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self) -> Outcome {
-        let options =
-            Options { certifier: self.certifying.certifier()?, ..self.comparing.options() };
+        let options = self.comparing.options()?;
         let (mut loaded, mut checked, audits) = with_spinner("auditing", || {
             let loaded = self.comparing.load();
             let checked = match loaded.is_complete() {
@@ -52,8 +49,8 @@ impl Audit {
             (loaded, checked, audits)
         });
         loaded.add(checked.diagnostics.drain(..));
-        let base_origin = self.comparing.base_origin();
-        let report = loaded.report(&checked.comparisons, base_origin.as_deref());
+
+        let report = loaded.report(&checked.comparisons);
         match self.format {
             Format::Json => {
                 self.output.write(|out| json::write(out, &AuditOutput::new(report, &audits)))?
@@ -63,7 +60,7 @@ impl Audit {
                 self.output.complain(report.sources, report.diagnostics);
             }
         }
-        self.certifying.finish()?;
-        Ok(status(report))
+        self.comparing.certifying.finish()?;
+        Ok(Status::of(report))
     }
 }

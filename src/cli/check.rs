@@ -2,12 +2,10 @@
 
 use clap::{Args, ValueEnum};
 
-use super::certifying::Certifying;
 use super::input::Comparing;
 use super::output::Output;
 use super::spinner::with_spinner;
 use super::{Outcome, Status};
-use crate::analysis::{Options, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::project::Checked;
 use crate::report::Report;
@@ -28,8 +26,7 @@ Examples:
 pub struct Check {
     #[command(flatten)]
     pub comparing: Comparing,
-    #[command(flatten)]
-    certifying: Certifying,
+
     /// Check again whenever a model file changes, until interrupted
     #[arg(long)]
     pub watch: bool,
@@ -58,8 +55,7 @@ enum Format {
 
 impl Check {
     pub fn run(self) -> Outcome {
-        let certifier = self.certifying.certifier()?;
-        let options = Options { certifier, ..self.comparing.options() };
+        let options = self.comparing.options()?;
         let options = if self.format == Format::Html { options.for_html() } else { options };
         let (mut loaded, mut checked) = with_spinner("comparing", || {
             let loaded = self.comparing.load();
@@ -73,11 +69,11 @@ impl Check {
             (loaded, checked)
         });
         loaded.add(checked.diagnostics.drain(..));
-        let base_origin = self.comparing.base_origin();
-        let report = loaded.report(&checked.comparisons, base_origin.as_deref());
+
+        let report = loaded.report(&checked.comparisons);
         self.print(report)?;
-        self.certifying.finish()?;
-        let status = status(report);
+        self.comparing.certifying.finish()?;
+        let status = Status::of(report);
         std::mem::forget(checked);
         Ok(status)
     }
@@ -100,14 +96,4 @@ impl Check {
         self.output.complain(sources, if comparisons.is_empty() { diagnostics } else { errors });
         Ok(())
     }
-}
-
-pub fn status(report: Report) -> Status {
-    let verdicts = report.comparisons.iter().map(|comparison| match comparison.verdict() {
-        Verdict::Equivalent => Status::Success,
-        Verdict::Undecided => Status::Undecided,
-        Verdict::Different => Status::Different,
-    });
-    let is_sound = !report.diagnostics.iter().any(Diagnostic::is_error);
-    verdicts.max().filter(|_| is_sound).unwrap_or(Status::BadInput)
 }

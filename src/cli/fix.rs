@@ -5,13 +5,12 @@ use std::io::{self, IsTerminal};
 use clap::Args;
 
 use super::Outcome;
-use super::certifying::Certifying;
-use super::check::status;
+use super::Status;
+
 use super::dialogue::Dialogue;
 use super::input::Comparing;
 use super::output::{Format, Output};
 use super::spinner::with_spinner;
-use crate::analysis::Options;
 use crate::project::Project;
 use crate::repair::{self, Bench, Policy, Repair, Solution, State, save};
 use crate::report::Report;
@@ -33,8 +32,7 @@ Examples:
 pub struct Fix {
     #[command(flatten)]
     comparing: Comparing,
-    #[command(flatten)]
-    certifying: Certifying,
+
     /// Change the files without asking
     #[arg(long)]
     write: bool,
@@ -59,10 +57,7 @@ impl Fix {
         let policy = Policy { allow_tolerances: self.allow_tolerances, ..Policy::default() };
         let mut dialogue = (self.interactive || at_terminal && is_plain)
             .then(|| Dialogue::new(&self.output, policy));
-        let (roots, options) = (
-            self.comparing.roots(),
-            Options { certifier: self.certifying.certifier()?, ..self.comparing.options() },
-        );
+        let (roots, options) = (self.comparing.roots(), self.comparing.options()?);
         let mut loaded = self.comparing.load();
         let mut choose = |project: &Project, bench: &Bench, start: State| -> Solution {
             match &mut dialogue {
@@ -91,8 +86,8 @@ impl Fix {
                 Err(error) => loaded.add([*error]),
             }
         }
-        let base_origin = self.comparing.base_origin();
-        let report = loaded.report(&repair.after.comparisons, base_origin.as_deref());
+
+        let report = loaded.report(&repair.after.comparisons);
         match self.format {
             Format::Json => {
                 self.output
@@ -108,8 +103,8 @@ impl Fix {
                 self.output.complain(report.sources, report.diagnostics);
             }
         }
-        self.certifying.finish()?;
-        Ok(status(if is_written {
+        self.comparing.certifying.finish()?;
+        Ok(Status::of(if is_written {
             report
         } else {
             Report { comparisons: &repair.before, ..report }

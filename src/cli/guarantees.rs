@@ -4,7 +4,8 @@ use std::io::Write;
 
 use clap::{Args, ValueEnum};
 
-use super::input::{Paths, Timeout};
+use super::input::Rooted;
+use super::input::Timeout;
 use super::output::Output;
 use super::spinner::with_spinner;
 use super::{Outcome, Status};
@@ -28,10 +29,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Guarantees {
     #[command(flatten)]
-    paths: Paths,
-    /// A component implementation, as Package::Type.Impl; a unique name needs no package
-    #[arg(long, value_name = "ROOT")]
-    root: String,
+    design: Rooted,
     /// Only these modes, as `cruise` or `app in cruise`; may be repeated
     #[arg(long = "mode", value_name = "MODE")]
     modes: Vec<String>,
@@ -65,15 +63,12 @@ impl Guarantees {
         let options = Options { deadline: self.timeout.deadline(), ..Options::default() };
         let why = self.why.as_ref().filter(|_| self.format != Format::Dot);
         let (loaded, found) = with_spinner("analysing", || {
-            let mut loaded = self.paths.load();
-            let built = loaded.is_complete().then(|| loaded.project.instance(&self.root));
-            let (instance, diagnostics) = built.unwrap_or_default();
-            loaded.add(diagnostics);
+            let (mut loaded, instance) = self.design.load();
             let request = Request { modes: &self.modes, why };
-            let found = instance.as_ref().map(|it| guarantees::of_instance(it, request, &options));
+            let found = instance.map(|it| guarantees::of_instance(it, request, &options));
             let (found, diagnostics) = found.unwrap_or_default();
             loaded.add(diagnostics);
-            std::mem::forget(instance);
+
             (loaded, std::mem::ManuallyDrop::new(found))
         });
         let (sources, found) = (loaded.project.sources(), found.as_ref());

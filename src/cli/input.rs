@@ -6,8 +6,10 @@ use std::time::{Duration, Instant};
 use clap::{Args, ValueEnum, ValueHint};
 use itertools::Itertools;
 
+use super::certifying::Certifying;
 use crate::analysis::{self, Comparison, Options};
 use crate::diagnostic::Diagnostic;
+use crate::instance::Instance;
 use crate::project::{Project, Roots, disk, git};
 use crate::report::Report;
 use crate::source::SourceFile;
@@ -41,6 +43,18 @@ pub struct Comparing {
     engine: Engine,
     #[command(flatten)]
     timeout: Timeout,
+    #[command(flatten)]
+    pub certifying: Certifying,
+}
+
+/// The arguments of every command that looks at one design.
+#[derive(Args)]
+pub struct Rooted {
+    #[command(flatten)]
+    paths: Paths,
+    /// A component implementation, as Package::Type.Impl; a unique name needs no package
+    #[arg(long, value_name = "ROOT")]
+    root: String,
 }
 
 #[derive(Args)]
@@ -71,6 +85,8 @@ pub struct Loaded {
     /// It is never freed, since the process ends soon after.
     pub project: &'static mut Project,
     pub file_count: usize,
+    /// Where the base comes from, if not from the variant's files.
+    base_origin: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -80,16 +96,12 @@ impl Loaded {
         !self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
-    pub fn report<'a>(
-        &'a self,
-        comparisons: &'a [Comparison],
-        base_origin: Option<&'a str>,
-    ) -> Report<'a> {
+    pub fn report<'a>(&'a self, comparisons: &'a [Comparison]) -> Report<'a> {
         Report {
             sources: self.project.sources(),
             comparisons,
             diagnostics: &self.diagnostics,
-            base_origin,
+            base_origin: self.base_origin.as_deref(),
         }
     }
 
@@ -109,7 +121,18 @@ impl Paths {
         let (files, diagnostics) = disk::read(&self.paths);
         let file_count = files.len();
         let project = Box::leak(Box::new(make(files)));
-        Loaded { project, file_count, diagnostics }
+        Loaded { project, file_count, base_origin: None, diagnostics }
+    }
+}
+
+impl Rooted {
+    /// The instance is absent exactly if a diagnostic is an error. It is never freed.
+    pub fn load(&self) -> (Loaded, Option<&'static Instance>) {
+        let mut loaded = self.paths.load();
+        let built = loaded.is_complete().then(|| loaded.project.instance(&self.root));
+        let (instance, diagnostics) = built.unwrap_or_default();
+        loaded.add(diagnostics);
+        (loaded, instance.map(|it| &*Box::leak(Box::new(it))))
     }
 }
 
@@ -122,15 +145,16 @@ impl Comparing {
             (Some(revision), false) => git::read(revision, &self.base_paths),
         };
         let mut loaded = self.paths.load_with(|own| Project::new(own).with_base(files));
+        let paths = self.base_paths.iter().map(|path| path.display()).join(", ");
+        loaded.base_origin = self.base_rev.clone().or(Some(paths));
         loaded.add(diagnostics);
         loaded
     }
 
     /// The paths on disk that the result depends on.
     pub fn watched(&self) -> Vec<PathBuf> {
-        let here = self.paths.paths.is_empty().then(|| PathBuf::from("."));
         let of_base = self.base_paths.iter().filter(|_| self.base_rev.is_none());
-        self.paths.paths.iter().chain(&here).chain(of_base).cloned().collect()
+        disk::searched(&self.paths.paths).iter().chain(of_base).cloned().collect()
     }
 
     pub fn roots(&self) -> Roots {
@@ -138,19 +162,13 @@ impl Comparing {
     }
 
     /// The time starts to run now.
-    pub fn options(&self) -> Options {
+    pub fn options(&self) -> Result<Options, Box<Diagnostic>> {
         let engine = match self.engine {
             Engine::Auto => analysis::Engine::Auto,
             Engine::Sat => analysis::Engine::Sat,
         };
-        let deadline = self.timeout.deadline();
-        Options { engine, deadline, ..Options::default() }
-    }
-
-    /// Where the base comes from, if not from the variant's files.
-    pub fn base_origin(&self) -> Option<String> {
-        let paths = self.base_paths.iter().map(|path| path.display()).join(", ");
-        self.base_rev.clone().or(Some(paths).filter(|paths| !paths.is_empty()))
+        let (deadline, certifier) = (self.timeout.deadline(), self.certifying.certifier()?);
+        Ok(Options { engine, deadline, certifier, ..Options::default() })
     }
 }
 

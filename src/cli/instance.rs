@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::input::Paths;
+use super::input::Rooted;
 use super::output::{Format, Output};
 use super::spinner::with_spinner;
 use super::{Outcome, Status};
@@ -21,10 +21,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Instance {
     #[command(flatten)]
-    paths: Paths,
-    /// A component implementation, as Package::Type.Impl; a unique name needs no package
-    #[arg(long, value_name = "ROOT")]
-    root: String,
+    design: Rooted,
     /// The form of the report
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
@@ -34,14 +31,8 @@ pub struct Instance {
 
 impl Instance {
     pub fn run(self) -> Outcome {
-        let (mut loaded, (instance, diagnostics)) = with_spinner("instantiating", || {
-            let loaded = self.paths.load();
-            let built = loaded.is_complete().then(|| loaded.project.instance(&self.root));
-            (loaded, built.unwrap_or_default())
-        });
-        loaded.add(diagnostics);
-        let instance = std::mem::ManuallyDrop::new(instance);
-        let (sources, instance) = (loaded.project.sources(), instance.as_ref());
+        let (loaded, instance) = with_spinner("instantiating", || self.design.load());
+        let sources = loaded.project.sources();
         match self.format {
             Format::Json => self.output.write(|out| {
                 json::write(out, &InstanceOutput::new(sources, instance, &loaded.diagnostics))

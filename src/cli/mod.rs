@@ -22,6 +22,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::analysis::Verdict;
 use crate::diagnostic::Diagnostic;
 use crate::project::codes;
 use crate::report::Report;
@@ -68,6 +69,18 @@ pub enum Status {
     Undecided,
     Different,
     BadInput,
+}
+
+impl Status {
+    fn of(report: Report) -> Self {
+        let verdicts = report.comparisons.iter().map(|comparison| match comparison.verdict() {
+            Verdict::Equivalent => Self::Success,
+            Verdict::Undecided => Self::Undecided,
+            Verdict::Different => Self::Different,
+        });
+        let is_sound = !report.diagnostics.iter().any(Diagnostic::is_error);
+        verdicts.max().filter(|_| is_sound).unwrap_or(Self::BadInput)
+    }
 }
 
 impl From<Status> for ExitCode {

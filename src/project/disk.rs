@@ -1,5 +1,6 @@
 //! Finds and reads model files.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
@@ -22,9 +23,8 @@ use crate::syntax::MAX_FILE_BYTES;
 pub fn read(paths: &[PathBuf]) -> (Vec<SourceFile>, Vec<Diagnostic>) {
     let mut diagnostics = Vec::new();
     let mut found = Vec::new();
-    let here = [PathBuf::from(".")];
-    let searched = if paths.is_empty() { &here } else { paths };
-    for path in searched {
+    let searched = searched(paths);
+    for path in searched.iter() {
         if !path.is_dir() {
             found.push((path.clone(), Severity::Error));
             continue;
@@ -49,11 +49,16 @@ pub fn read(paths: &[PathBuf]) -> (Vec<SourceFile>, Vec<Diagnostic>) {
     });
     diagnostics.extend(failures.into_iter().unique());
     if files.is_empty() && !diagnostics.iter().any(Diagnostic::is_error) {
-        let message = format!("there is no AADL file in {}", listed(searched));
+        let message = format!("there is no AADL file in {}", quoted(&searched));
         let help = "name the model's `.aadl` files, or a folder that holds them";
         diagnostics.push(Diagnostic::error(codes::NO_MODELS, None, message).with_help(help));
     }
     (files, diagnostics)
+}
+
+/// The paths, or the current folder if there are none.
+pub fn searched(paths: &[PathBuf]) -> Cow<'_, [PathBuf]> {
+    if paths.is_empty() { vec![PathBuf::from(".")].into() } else { paths.into() }
 }
 
 /// Whether a file that is found in a folder counts as a model.
@@ -62,7 +67,7 @@ pub fn is_model(path: &Path) -> bool {
     extension.eq_ignore_ascii_case("aadl") || extension.eq_ignore_ascii_case("aadl2")
 }
 
-pub(super) fn listed(paths: &[PathBuf]) -> String {
+pub(super) fn quoted(paths: &[PathBuf]) -> String {
     paths.iter().map(|path| format!("`{}`", path.display())).join(", ")
 }
 

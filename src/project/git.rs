@@ -18,8 +18,7 @@ const SUBMODULE: &str = "160000";
 /// A path that did not exist then is passed over.
 pub fn read(revision: &str, paths: &[PathBuf]) -> (Vec<SourceFile>, Vec<Diagnostic>) {
     let mut reader = Reader { revision, ..Reader::default() };
-    let here = [PathBuf::from(".")];
-    let paths = if paths.is_empty() { &here } else { paths };
+    let paths = &*disk::searched(paths);
     for path in paths {
         if let Err(error) = reader.read(path) {
             let message = format!("cannot read `{}` at `{revision}`: {error}", path.display());
@@ -27,7 +26,7 @@ pub fn read(revision: &str, paths: &[PathBuf]) -> (Vec<SourceFile>, Vec<Diagnost
         }
     }
     if reader.files.is_empty() && !reader.diagnostics.iter().any(Diagnostic::is_error) {
-        let message = format!("`{revision}` has no AADL file in {}", disk::listed(paths));
+        let message = format!("`{revision}` has no AADL file in {}", disk::quoted(paths));
         let help = "if the files have moved, name their old place with `--base-path`";
         reader.diagnostics.push(Diagnostic::error(codes::NO_MODELS, None, message).with_help(help));
     }

@@ -121,7 +121,7 @@ fn follow(paths: &[PathBuf], alarms: &Receiver<()>, mut last: Content, report: &
 }
 
 fn unwatched(paths: &[PathBuf], error: &notify::Error) -> Diagnostic {
-    let message = format!("cannot watch {} for changes: {error}", disk::listed(paths));
+    let message = format!("cannot watch {} for changes: {error}", disk::quoted(paths));
     Diagnostic::warning(codes::UNREADABLE, None, message)
         .with_help("name only the folders that hold the model")
 }
