@@ -64,8 +64,8 @@ pub mod syntax;
 #[doc(inline)]
 pub use {
     analysis::{
-        Action, Comparison, Engine, Finding, Kind, Lane, Options, Proposal, Remedy, Timeline,
-        TimelineEvent, Verdict, Waived,
+        Action, Comparison, Engine, Finding, Kind, Lane, Options, Proposal, ProposedValue, Remedy,
+        Timeline, TimelineEvent, Verdict, Waived,
     },
     design::{Annotation, Time},
     diagnostic::{Code, Diagnostic, Label, Severity},

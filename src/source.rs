@@ -66,9 +66,21 @@ impl SourceFile {
         })
     }
 
-    pub fn position(&self, offset: u32) -> Position {
+    /// The line that holds an offset, counted from 0.
+    pub(crate) fn line_of(&self, offset: u32) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset) - 1
+    }
+
+    /// The offsets of a line, without the white space at its end.
+    pub(crate) fn line(&self, line: usize) -> Range<usize> {
         let starts = self.line_starts();
-        let line = starts.partition_point(|&start| start <= offset);
+        let start = starts[line] as usize;
+        let end = starts.get(line + 1).map_or(self.text.len(), |&next| next as usize);
+        start..start + self.text[start..end].trim_end().len()
+    }
+
+    pub fn position(&self, offset: u32) -> Position {
+        let line = self.line_of(offset);
         let continuations = self.continuations.get_or_init(|| {
             let inside = |&at: &u32| !self.text.is_char_boundary(at as usize);
             (0..self.text.len() as u32).filter(inside).collect()
@@ -76,8 +88,8 @@ impl SourceFile {
         let characters =
             |offset: u32| offset - continuations.partition_point(|&at| at < offset) as u32;
         Position {
-            line: line as u32,
-            column: characters(offset) - characters(starts[line - 1]) + 1,
+            line: line as u32 + 1,
+            column: characters(offset) - characters(self.line_starts()[line]) + 1,
         }
     }
 }

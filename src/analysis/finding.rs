@@ -2,14 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-use rustc_hash::FxHashMap;
-
+use super::Remedy;
 use super::certify::Certificate;
 use super::quantities::Figures;
 use super::{KeptPair, Timeline, codes};
 use crate::design::Annotation;
 use crate::diagnostic::{Code, Label};
+
+/// A finding lists this many combinations of modes.
+pub(super) const MAX_MODES_LISTED: usize = 20;
+
+/// A waived finding names at most this many annotations.
+pub(super) const MAX_WAIVERS_NAMED: usize = 20;
 
 /// What is known of one variant and its base.
 #[derive(Clone, Debug, Default)]
@@ -136,61 +140,6 @@ pub struct Finding {
     pub modes: Vec<String>,
 }
 
-/// One way to deal with a finding.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Remedy {
-    /// Promises more of the implementation. All the annotations are needed together.
-    Strengthen(Vec<Proposal>),
-    /// Accepts the difference.
-    Tolerate(Vec<Proposal>),
-    /// A change that no annotation can make, in words.
-    Redesign(String),
-}
-
-impl Remedy {
-    /// The words of a change that no annotation can make.
-    pub fn redesign(&self) -> Option<&str> {
-        if let Self::Redesign(words) = self { Some(words) } else { None }
-    }
-}
-
-/// `Chaotic::<property> => <value> applies to <path>;` in the properties of the variant's root.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Proposal {
-    pub property: &'static str,
-    pub value: String,
-    /// Empty for the root itself.
-    pub path: String,
-}
-
-impl Proposal {
-    /// Several proposals as they can stand together: none twice, one list for `Removed`, and on a
-    /// connection only the greatest `MaxAge`, or none beside `ReorderTolerant`.
-    #[doc(hidden)]
-    pub fn join<'a>(proposals: impl IntoIterator<Item = &'a Self>) -> Vec<Self> {
-        let (mut joined, mut places) = (Vec::<Self>::new(), FxHashMap::default());
-        for proposal in proposals.into_iter().unique() {
-            let place = *places.entry((proposal.property, &*proposal.path)).or_insert(joined.len());
-            match (joined.get_mut(place), proposal.property) {
-                (Some(known), "Removed") => {
-                    known.value.pop();
-                    known.value.extend([", ", &proposal.value[1..]]);
-                }
-                (Some(known), "MaxAge") => {
-                    if (known.value.len(), &known.value) < (proposal.value.len(), &proposal.value) {
-                        known.value.clone_from(&proposal.value);
-                    }
-                }
-                _ => joined.push(proposal.clone()),
-            }
-        }
-        joined.retain(|it| {
-            it.property != "MaxAge" || !places.contains_key(&("ReorderTolerant", &it.path))
-        });
-        joined
-    }
-}
-
 /// A finding that there would be without any tolerance.
 #[derive(Clone, Debug)]
 pub struct Waived {
@@ -200,26 +149,12 @@ pub struct Waived {
     pub by: Vec<Annotation>,
 }
 
-#[test]
-fn proposals_for_one_property_and_element_become_one() {
-    let proposals = |all: &[(&'static str, &str, &str)]| -> Vec<Proposal> {
-        let proposal = |&(property, value, path): &(_, &str, &str)| Proposal {
-            property,
-            value: value.into(),
-            path: path.into(),
-        };
-        all.iter().map(proposal).collect()
-    };
-    let apart = proposals(&[
-        ("Removed", r#"("a")"#, ""),
-        ("MaxAge", "9", "c"),
-        ("MaxAge", "10", "c"),
-        ("MaxAge", "1", "d"),
-        ("ReorderTolerant", "true", "d"),
-        ("Removed", r#"("b")"#, ""),
-        ("Removed", r#"("a")"#, ""),
-    ]);
-    let joined =
-        [("Removed", r#"("a", "b")"#, ""), ("MaxAge", "10", "c"), ("ReorderTolerant", "true", "d")];
-    assert_eq!(Proposal::join(&apart), proposals(&joined));
+impl Waived {
+    pub(super) fn add_waivers(&mut self, more: Vec<Annotation>) {
+        for annotation in more {
+            if self.by.len() < MAX_WAIVERS_NAMED && !self.by.contains(&annotation) {
+                self.by.push(annotation);
+            }
+        }
+    }
 }

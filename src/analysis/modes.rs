@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::matching::{Entry, groups_by, settle_by_path_ends};
+use super::grouping::{Entry, groups_by, settle_by_path_ends};
 use crate::design::Modal;
 
 /// Combinations past this many are undecided.

@@ -85,10 +85,12 @@ fn short_task<'a>(names: &OnceLock<TaskNames>, design: &'a Design, task: TaskId)
 
 /// The path of a task's thread if it has no other task, else the task's own.
 fn sole_path(design: &Design, task: TaskId) -> &str {
-    let (body, path) = (&design.bodies[design.tasks[task].body], &design.tasks[task].element.path);
-    let thread = &design.threads[body.thread];
-    let is_sole = thread.bodies.len() == 1 && body.first() == body.last();
-    if is_sole && path.starts_with(&thread.element.path) && !thread.element.path.is_empty() {
+    let (thread, path) =
+        (&design.threads[design.thread_of(task)], &design.tasks[task].element.path);
+    if design.is_alone(task)
+        && path.starts_with(&thread.element.path)
+        && !thread.element.path.is_empty()
+    {
         &thread.element.path
     } else {
         path

@@ -34,6 +34,9 @@ pub struct Options {
     pub certifier: Option<Certifier>,
     #[doc(hidden)]
     pub work: Work,
+    /// Whether nobody reads the warnings, so that no search is made for their sake.
+    #[doc(hidden)]
+    pub is_trial: bool,
 }
 
 impl Options {

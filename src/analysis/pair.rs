@@ -1,8 +1,12 @@
 //! Two designs with their tasks matched.
 
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 
 use crate::design::{Design, TaskId};
+
+/// The positions of the two designs in an array.
+pub const BASE: usize = 0;
+pub const VARIANT: usize = 1;
 
 /// One combination of modes. A task whose partner is not active in it has none.
 #[derive(Clone, Debug)]
@@ -20,6 +24,16 @@ impl<'a> Pair<'a> {
     pub fn alone(design: &'a Design) -> Self {
         let same: IndexVec<_, _> = design.tasks.indices().map(Some).collect();
         Self { base: design, variant: design, in_variant: same.clone(), in_base: same }
+    }
+
+    pub(super) fn unmatched(base: &'a Design, variant: &'a Design) -> Self {
+        let none = |design: &Design| index_vec![None; design.tasks.len()];
+        Self { base, variant, in_variant: none(base), in_base: none(variant) }
+    }
+
+    pub(super) fn join(&mut self, base: TaskId, variant: TaskId) {
+        self.in_variant[base] = Some(variant);
+        self.in_base[variant] = Some(base);
     }
 
     /// Each matched task, in the base and in the variant.

@@ -1,37 +1,37 @@
 //! Compares one pair of designs: one round of a comparison, in one combination of modes.
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::behaviour::{self, Behaviour, Footing, MAX_FINDINGS_PER_TASK};
+use super::behaviour::{self, Behaviour, Footing};
+use super::certify::Certifier;
+use super::crowds::{crowded, generalise};
 use super::difference::{Carried, Difference, Order};
 use super::faults::{self, Losses};
+use super::finding::MAX_WAIVERS_NAMED;
 use super::links::Links;
 use super::quantities::{self, Quantities};
-use super::waivers::{TOLERANCES, Waivers};
+use super::unused::Usage;
+use super::waivers::Waivers;
 use super::wording::Wording;
-use super::{Comparison, KeptPair, Kind, Options, Pair, Waived, contrast, ledger, replicas};
-use crate::design::{Annotation, Design, TaskId};
+use super::{Comparison, KeptPair, Kind, Options, Pair, Waived, contrast, replicas};
+use crate::design::TaskId;
 use crate::diagnostic::Diagnostic;
-use crate::source::Span;
-
-/// A waived finding names at most this many annotations.
-const MAX_WAIVERS_NAMED: usize = 20;
 
 /// Findings are not yet merged or collapsed, and have no modes.
 #[derive(Default)]
 pub struct Round {
     pub comparison: Comparison,
     pub diagnostics: Vec<Diagnostic>,
-    /// The tolerances that are written in either design.
-    pub tolerances: Vec<Annotation>,
-    /// Where the tolerances stand that waive something, or may do so unseen.
-    pub needed: FxHashSet<Span>,
+    pub usage: Usage,
 }
 
 pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
-    let options = &options.for_one_round();
+    let options = &Options {
+        certifier: options.certifier.as_ref().map(Certifier::afresh),
+        ..options.clone()
+    };
     let links = Links::new(pair);
     let waivers = Waivers::new(pair, &links);
     let (questions, asked) = links.age_questions();
@@ -66,7 +66,7 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
     let mut judge = Judge {
         waivers: &waivers,
         wording: &wording,
-        round: Round::default(),
+        round: Round { usage: Usage::new(pair), ..Round::default() },
         seen: FxHashSet::default(),
         reported: Vec::new(),
     };
@@ -100,7 +100,10 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
     }
     options.certifier.iter().for_each(|certifier| certifier.report(&mut round.comparison));
     round.note_quantities(quantities);
-    round.note_tolerances(pair, &behaviour);
+    round.usage.credit_unseen(&behaviour, &round.comparison);
+    if !options.is_trial && round.comparison.waived.iter().any(|it| it.kind == Kind::Reorder) {
+        round.usage.credit_uncovered((pair, &links, &footing), &waivers.orders, options);
+    }
     round.comparison.designs = options.keep_designs.then(|| KeptPair::new(pair, String::new()));
     round
 }
@@ -130,7 +133,7 @@ impl<'a> Judge<'a> {
 
     fn waived(&mut self, difference: Difference<'_>) -> Option<Waived> {
         let by = Some(self.waivers.of(difference)).filter(|by| !by.is_empty())?;
-        self.round.needed.extend(by.iter().map(|annotation| annotation.span));
+        self.round.usage.credit(by.iter().copied());
         let by = by.into_iter().unique_by(|annotation| (annotation.span, &annotation.path));
         Some(Waived {
             kind: difference.kind(),
@@ -152,29 +155,17 @@ impl<'a> Judge<'a> {
             Difference::Reorder(Order { first, second, evidence, is_one_of_many, is_demanded })
         }));
         let many = crowded(behaviour.reorders_untolerated.iter().map(|&(_, second)| second));
-        let mut loosened = FxHashSet::default();
         for &(first, second) in &behaviour.reorders_untolerated {
             let is_one_of_many = many.contains(&second);
             let order = Order { first, second, evidence: None, is_one_of_many, is_demanded: false };
             if let Some(mut waived) = self.waived(Difference::Reorder(order)) {
                 if is_one_of_many {
-                    ledger::generalise(waived.kind, &mut waived.tasks, &mut waived.message);
+                    generalise(waived.kind, &mut waived.tasks, &mut waived.message);
                 }
                 self.round.comparison.waived.push(waived);
-                loosened.extend([first, second]);
             }
         }
-        // Another tolerance at one of its ends may waive the pair that a waived one uncovers.
-        let around = loosened.into_iter().flat_map(|task| orders.around(task));
-        self.round.needed.extend(around.map(|annotation| annotation.span));
     }
-}
-
-/// The second tasks of so many findings that the list of them may be cut.
-fn crowded(seconds: impl Iterator<Item = TaskId>) -> FxHashSet<TaskId> {
-    let mut counts = FxHashMap::<TaskId, usize>::default();
-    seconds.for_each(|task| *counts.entry(task).or_default() += 1);
-    counts.into_iter().filter(|&(_, n)| n > MAX_FINDINGS_PER_TASK).map(|(task, _)| task).collect()
 }
 
 impl Round {
@@ -226,29 +217,6 @@ impl Round {
         result.assumptions.extend(quantities.assumptions);
         result.not_analysed.extend(quantities.not_analysed);
         self.diagnostics.extend(quantities.warnings);
-    }
-
-    /// Where a search was cut short, a tolerance may waive what nobody saw.
-    fn note_tolerances(&mut self, pair: &Pair<'_>, behaviour: &Behaviour) {
-        let all =
-            [pair.variant, pair.base].into_iter().flat_map(|design: &Design| &design.annotations);
-        let tolerances = all.filter(|annotation| TOLERANCES.contains(&annotation.property));
-        self.tolerances = tolerances.cloned().collect();
-        let is_partial = behaviour.deadlock.is_some() || !self.comparison.undecided.is_empty();
-        let orders_cut =
-            !crowded(behaviour.reorders_untolerated.iter().map(|pair| pair.1)).is_empty();
-        let races_cut = !crowded(behaviour.races.iter().map(|race| race.second)).is_empty();
-        let has_separate = self.comparison.waived.iter().any(|waived| waived.kind == Kind::Loss);
-        let is_unsure = |annotation: &&Annotation| match annotation.property {
-            _ if is_partial => true,
-            "ReorderTolerant" | "OrderIrrelevant" | "DataFlowOrderOnly" => orders_cut,
-            "RaceTolerant" => races_cut,
-            // A waived loss names one survivor, and another holder may excuse another.
-            "FailsSeparately" => has_separate,
-            _ => false,
-        };
-        self.needed
-            .extend(self.tolerances.iter().filter(is_unsure).map(|annotation| annotation.span));
     }
 }
 

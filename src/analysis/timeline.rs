@@ -55,6 +55,12 @@ pub enum Action {
 }
 
 impl Timeline {
+    /// Appends an event that has no time.
+    pub(super) fn add(&mut self, lane: Lane, action: Action, subject: &str, decisive: bool) {
+        let (lane, subject) = (self.lane(lane), subject.to_owned());
+        self.events.push(TimelineEvent { lane, action, subject, time: None, decisive });
+    }
+
     /// The index of the lane, which is added if it is new.
     #[doc(hidden)]
     pub fn lane(&mut self, lane: Lane) -> usize {

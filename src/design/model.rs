@@ -57,6 +57,17 @@ impl Design {
         self.bodies[self.tasks[task].body].thread
     }
 
+    /// The sender and the receiver.
+    pub fn threads_of(&self, stream: &Stream) -> (ThreadId, ThreadId) {
+        (self.thread_of(stream.producer), self.thread_of(stream.consumers[0]))
+    }
+
+    /// Whether it is the only task of its thread.
+    pub fn is_alone(&self, task: TaskId) -> bool {
+        let body = &self.bodies[self.tasks[task].body];
+        self.threads[body.thread].bodies.len() == 1 && body.first() == body.last()
+    }
+
     /// The thread on whose core the task runs: its server, else its own.
     pub fn executor_of(&self, task: TaskId) -> ThreadId {
         self.tasks[task].server.unwrap_or_else(|| self.thread_of(task))
@@ -289,6 +300,11 @@ impl Stream {
 
     pub fn is_blocking(&self) -> bool {
         matches!(self.delivery, Delivery::Immediate | Delivery::InOrder)
+    }
+
+    /// Whether it blocks or dispatches its receiver.
+    pub fn is_awaited(&self) -> bool {
+        self.is_blocking() || self.triggers
     }
 }
 

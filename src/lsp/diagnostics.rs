@@ -14,11 +14,12 @@ use super::codes::{UNDECIDED, UNNEEDED};
 use super::snapshot::Snapshot;
 use crate::analysis::codes::UNUSED_TOLERANCE;
 use crate::analysis::{Comparison, Finding};
-use crate::diagnostic::{Diagnostic, Label, Severity};
+use crate::diagnostic::{Label, Severity};
 use crate::instance::Instance;
 use crate::names::codes::DAMAGED;
 use crate::project::Compared;
 use crate::project::codes::{NO_ROOTS, UNRELATED};
+use crate::report::words;
 use crate::source::{FileId, Span};
 
 /// Editors slow down with more diagnostics than this in one file.
@@ -88,7 +89,7 @@ fn collect(snapshot: &Snapshot) -> (BTreeMap<FileId, Vec<lsp::Diagnostic>>, Vec<
     let waivers: FxHashSet<_> = waivers.map(|annotation| annotation.span).collect();
     for diagnostic in all {
         let Some(span) = diagnostic.span.filter(|it| snapshot.document(it.file).is_some()) else {
-            notices.push(wording(diagnostic));
+            notices.push(words::with_help(diagnostic));
             continue;
         };
         let severity = match diagnostic.severity {
@@ -98,7 +99,8 @@ fn collect(snapshot: &Snapshot) -> (BTreeMap<FileId, Vec<lsp::Diagnostic>>, Vec<
             Severity::Note => DiagnosticSeverity::Information,
         };
         let (code, related) = (diagnostic.code.name, &diagnostic.related);
-        let mut shown = convert(snapshot, span, severity, code, wording(diagnostic), related);
+        let mut shown =
+            convert(snapshot, span, severity, code, words::with_help(diagnostic), related);
         let is_unneeded = (diagnostic.code == UNUSED_TOLERANCE && !waivers.contains(&span))
             || diagnostic.code == UNNEEDED;
         if is_unneeded && snapshot.client.can.unnecessary_tag {
@@ -133,10 +135,6 @@ fn shorten(diagnostics: &mut Vec<lsp::Diagnostic>) {
         let last = &mut diagnostics[MAX_PER_FILE];
         (last.message, last.code, last.related_information) = (message.into(), None, None);
     }
-}
-
-pub fn wording(diagnostic: &Diagnostic) -> String {
-    [&diagnostic.message].into_iter().chain(&diagnostic.help).join("\n")
 }
 
 /// The name of the variant in its declaration.

@@ -14,6 +14,7 @@ mod lens;
 mod navigation;
 mod positions;
 mod requests;
+mod scratch;
 mod server;
 mod settings;
 mod snapshot;

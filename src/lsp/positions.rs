@@ -71,9 +71,8 @@ impl Columns {
         // No position lies between the two bytes of a line end.
         let (before, after) = file.text.as_bytes().split_at(offset as usize);
         let offset = offset - u32::from(before.ends_with(b"\r") && after.starts_with(b"\n"));
-        let starts = file.line_starts();
-        let line = starts.partition_point(|&start| start <= offset) - 1;
-        Position::new(line as u32, self.units(offset) - self.units(starts[line]))
+        let line = file.line_of(offset);
+        Position::new(line as u32, self.units(offset) - self.units(file.line_starts()[line]))
     }
 
     fn units(&self, offset: u32) -> u32 {

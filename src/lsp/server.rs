@@ -11,14 +11,16 @@ use lsp_server::{ErrorCode, Message, Notification, RequestId};
 use serde_json::{Value, from_value, json};
 
 use super::client::Client;
-use super::diagnostics::{self, Published};
+use super::diagnostics::Published;
 use super::requests::Requests;
+use super::scratch::Scratch;
 use super::settings::Settings;
-use super::snapshot::{Scratch, Snapshot};
+use super::snapshot::Snapshot;
 use super::workspace::Workspace;
 use super::{Ending, NAME, contained, stages, uri};
 use crate::project::codes::NO_MODELS;
 use crate::project::watch::{Reading, Watch};
+use crate::report::words;
 
 /// How long the results of one stage wait for the others. Publishing them together avoids flicker.
 const PATIENCE: Duration = Duration::from_millis(250);
@@ -265,7 +267,7 @@ impl Server {
     fn take_reading(&mut self, (files, said): Reading) {
         let unwatched = self.watch.iter().flat_map(|watch| &watch.failures);
         let said = said.iter().filter(|it| it.code != NO_MODELS).chain(unwatched);
-        self.disk_notices = said.map(diagnostics::wording).collect();
+        self.disk_notices = said.map(words::with_help).collect();
         self.workspace.set_disk(files);
         self.invalidate();
     }

@@ -1,19 +1,17 @@
 //! The workspace at one moment, and what has been worked out about it.
 
 use std::fs;
-use std::io;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use gen_lsp_types::{Location, Position, Range, TextDocumentPositionParams, Uri};
 use itertools::Itertools;
-use tempfile::TempDir;
 
 use super::client::Client;
 use super::positions::Columns;
+use super::scratch::Scratch;
 use super::settings::Pair;
 use super::workspace::Document;
-use super::{NAME, contained, uri};
+use super::{contained, uri};
 use crate::analysis::{Comparison, Options};
 use crate::diagnostic::Diagnostic;
 use crate::instance::{self, Lint};
@@ -194,29 +192,4 @@ impl Snapshot {
 /// Whether `place` starts in `span` or at its end.
 pub fn covers(span: Span, place: Span) -> bool {
     span.file == place.file && (span.start..=span.end).contains(&place.start)
-}
-
-/// A private folder for reports and built-in files. It is made when it is first needed.
-#[derive(Default)]
-pub struct Scratch(Mutex<Option<TempDir>>);
-
-impl Scratch {
-    pub fn path(&self, name: &str) -> io::Result<PathBuf> {
-        let mut folder = self.0.lock().expect("no holder panics");
-        let folder = match &mut *folder {
-            Some(folder) => folder,
-            none => none.insert(TempDir::with_prefix(format!("{NAME}-"))?),
-        };
-        Ok(folder.path().join(name))
-    }
-
-    pub fn holds(&self, identity: &std::path::Path) -> bool {
-        let folder = self.0.lock().expect("no holder panics");
-        folder.as_ref().is_some_and(|it| identity.starts_with(uri::identity(it.path())))
-    }
-
-    /// Removes the folder, which threads that are still at work would otherwise keep.
-    pub fn clear(&self) {
-        self.0.lock().expect("no holder panics").take();
-    }
 }

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use gen_lsp_types::Uri;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 
-const ESCAPED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+use crate::report::words;
 
 /// The URI of an absolute path.
 pub fn of(path: &Path) -> Uri {
@@ -17,7 +16,7 @@ pub fn of(path: &Path) -> Uri {
         [b'/', ..] => "file://",
         _ => "file:///",
     };
-    format!("{start}{}", utf8_percent_encode(&path, ESCAPED)).into()
+    format!("{start}{}", words::escaped_path(&path)).into()
 }
 
 /// The path of a `file` URI.

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::need::{BASE, Need, Removals, Subject, VARIANT};
+use super::need::{Need, Removals, Subject};
 use super::plan::is_claim;
 use crate::analysis::{self, Comparison, Kind, Options};
+use crate::analysis::{BASE, VARIANT};
 use crate::design::{Annotation, Design};
 use crate::instance::{Instance, Property, Value};
 use crate::project::Compared;
@@ -53,6 +54,7 @@ pub fn audit(
     if entries.is_empty() {
         return Vec::new();
     }
+    let options = &Options { is_trial: true, ..options.clone() };
     let keeping = Options { keep_designs: true, ..options.clone() };
     let pair =
         analysis::compare(models[BASE], models[VARIANT], &keeping).0.and_then(|it| it.designs);

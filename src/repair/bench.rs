@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plan::{self, Addition, Plan, Setting};
+use crate::analysis::ProposedValue;
 use crate::analysis::{self, Allowance, Comparison, KeptPair, Kind, Options, Proposal};
 use crate::instance::{Association, Element, FlowStep, Instance, LinkId, Property, Value};
 use crate::project::Compared;
@@ -55,7 +56,7 @@ impl<'a> Bench<'a> {
         };
         let chaotic = variant.associations().iter().filter(|it| it.property.is_chaotic());
         let constants = chaotic.filter(is_constant).map(|it| (it.property, it.holder)).collect();
-        let (rivals, options) = (rivals(&variant), options.clone());
+        let (rivals, options) = (rivals(&variant), Options { is_trial: true, ..options.clone() });
         let (allowance, [spent, given_up]) = (None, [0, 0].map(AtomicUsize::new));
         Self { compared, variant, options, allowance, spent, given_up, elements, rivals, constants }
     }
@@ -114,7 +115,8 @@ impl<'a> Bench<'a> {
 
     /// Absent if one of the proposals cannot be written.
     pub fn plan(&self, proposals: &[Proposal]) -> Option<Plan> {
-        self.complete(proposals.iter().map(|it| self.addition(it)).collect::<Option<_>>()?)
+        let additions = proposals.iter().map(|it| self.additions(it));
+        self.complete(additions.collect::<Option<Vec<_>>>()?.concat())
     }
 
     /// Adds what keeps the segments of each stream in agreement, unless something is illegal.
@@ -137,19 +139,21 @@ impl<'a> Bench<'a> {
         self.elements.get(path).copied()
     }
 
-    fn addition(&self, Proposal { property, value, path }: &Proposal) -> Option<Addition> {
+    fn additions(&self, Proposal { property, value, path }: &Proposal) -> Option<Vec<Addition>> {
         let property =
             *Property::ALL.iter().find(|it| it.is_chaotic() && it.name() == *property)?;
-        let setting = match property {
-            Property::MaxAge => Setting::AtMost(value.parse::<u32>().ok()?.into()),
-            Property::Removed => Setting::BasePath(value.split('"').nth(1)?.to_owned()),
-            Property::OrderIrrelevant => {
-                let thread = self.element(value.rsplit('(').next()?.trim_end_matches(')'))?;
-                Setting::Thread(self.variant.component_of(thread))
+        let thread =
+            |path: &String| Some(Setting::Thread(self.variant.component_of(self.element(path)?)));
+        let settings = match value {
+            ProposedValue::True => vec![Setting::True],
+            ProposedValue::AtMost(most) => vec![Setting::AtMost(u32::try_from(*most).ok()?.into())],
+            ProposedValue::Threads(paths) => paths.iter().map(thread).collect::<Option<_>>()?,
+            ProposedValue::BasePaths(paths) => {
+                paths.iter().cloned().map(Setting::BasePath).collect()
             }
-            _ => Setting::True,
         };
-        Some(Addition { property, holder: self.element(path)?, setting })
+        let holder = self.element(path)?;
+        Some(settings.into_iter().map(|setting| Addition { property, holder, setting }).collect())
     }
 
     fn may_hold(&self, addition: &Addition) -> bool {

@@ -1,11 +1,10 @@
 //! Annotations that no remedy names, and that may still help.
 
 use itertools::Itertools;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
 
 use super::{Addition, Bench, Plan};
 use crate::analysis::KeptPair;
+use crate::analysis::circles;
 use crate::design::{Delivery, Design, Stream, StreamKind};
 use crate::instance::Property;
 
@@ -15,10 +14,10 @@ impl Bench<'_> {
     pub(super) fn all_claims(&self, pair: &KeptPair) -> Vec<Plan> {
         let design = &pair.variant;
         let uses = sampled(design).flat_map(|it| &it.segments).map(|it| &it.path).counts();
-        let part = circles(design);
+        let part = circles(design, |_| true);
         let leads_back = |stream: &&Stream| {
             let ends = [stream.producer, stream.consumers[0]];
-            let [from, to] = ends.map(|task| part[design.thread_of(task).index()]);
+            let [from, to] = ends.map(|task| part[design.thread_of(task)]);
             from == to && pair.in_base[ends[0]] >= pair.in_base[ends[1]]
         };
         let segments = sampled(design).sorted_by_key(leads_back).filter_map(|stream| {
@@ -63,18 +62,4 @@ fn sampled(design: &Design) -> impl Iterator<Item = &Stream> {
         .iter()
         .filter(|it| it.kind == StreamKind::Port && it.delivery == Delivery::Sampled)
         .filter(|it| design.time_too_short_for(it).is_none())
-}
-
-/// A number for each thread, which those share that send to each other in a circle.
-fn circles(design: &Design) -> Vec<usize> {
-    let mut graph = DiGraph::<(), ()>::default();
-    design.threads.iter().for_each(|_| _ = graph.add_node(()));
-    let thread = |task| design.thread_of(task).raw();
-    let prompt = design.streams.iter().filter(|it| it.delivery != Delivery::Delayed);
-    graph.extend_with_edges(prompt.map(|it| (thread(it.producer), thread(it.consumers[0]))));
-    let mut parts = vec![0; design.threads.len()];
-    for (part, threads) in kosaraju_scc(&graph).into_iter().enumerate() {
-        threads.into_iter().for_each(|thread| parts[thread.index()] = part);
-    }
-    parts
 }

@@ -5,10 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::effect::new_findings;
 use crate::analysis::{self, Comparison, Finding, Kind, Options};
+use crate::analysis::{BASE, VARIANT};
 use crate::instance::{Association, Instance};
-
-pub const BASE: usize = 0;
-pub const VARIANT: usize = 1;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Need {

@@ -8,7 +8,8 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effect::new_findings;
-use super::need::{Guarantee, Need, Removals, Subject, VARIANT};
+use super::need::{Guarantee, Need, Removals, Subject};
+use crate::analysis::VARIANT;
 use crate::analysis::{Finding, KeptPair, Kind, Remedy};
 use crate::design::{CoreId, Delivery, Design, Protocol, Stream, StreamKind, TaskId};
 use crate::instance::{Element, Property};
@@ -134,7 +135,7 @@ impl Shortcuts<'_> {
             || design.threads.iter().any(|it| it.offset.is_some_and(|offset| offset.value.0 > 0));
         let mut threads = design.threads.iter().chain(&self.pair.base.threads);
         let has_periods = threads.any(|it| it.period.is_some());
-        let receiver = |stream: &Stream| design.thread_of(stream.consumers[0]);
+        let receiver = |stream: &Stream| design.threads_of(stream).1;
         let waits = design.streams.iter().filter(|it| it.is_blocking()).map(receiver).counts();
         let streams = self.in_order().filter(|(stream, _)| {
             let [from, to] = ends(stream).map(|task| &design.threads[design.executor_of(task)]);

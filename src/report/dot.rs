@@ -65,7 +65,7 @@ fn edges(it: &Guaranteed, mode: usize) -> Vec<String> {
     let (mut lines, mut awaited) = (Vec::new(), FxHashSet::default());
     for stream in &it.design.streams {
         let (from, to) = (stream.producer, stream.consumers[0]);
-        let is_awaited = stream.is_blocking() || stream.triggers;
+        let is_awaited = stream.is_awaited();
         awaited.extend(is_awaited.then_some((from, to)));
         let styles = [(is_awaited, "bold"), (stream.lossy, "dashed")];
         let style = styles.into_iter().filter(|it| it.0).map(|it| it.1).join(",");

@@ -43,7 +43,7 @@ pub fn excerpts<'a>(sources: &Sources, labels: &[&'a Label], width: usize) -> Ve
     for &label in labels.iter().sorted_by_key(|label| label.span) {
         let file = sources.file(label.span.file);
         let start = label.span.start as usize;
-        let line = file.line_starts().partition_point(|&at| at as usize <= start) - 1;
+        let line = file.line_of(label.span.start);
         let run = runs.last_mut().filter(|run| run[0].labels[0].span.file == label.span.file);
         let last = run.as_ref().and_then(|run| run.last()).map(|it| (it.line, it.shown.end));
         match (run, last) {
@@ -69,21 +69,13 @@ pub fn excerpts<'a>(sources: &Sources, labels: &[&'a Label], width: usize) -> Ve
     runs.into_iter().map(excerpt).collect()
 }
 
-/// A line without its line end.
-fn bounds(file: &SourceFile, line: usize) -> Range<usize> {
-    let starts = file.line_starts();
-    let start = starts[line] as usize;
-    let end = starts.get(line + 1).map_or(file.text.len(), |&next| next as usize);
-    start..start + file.text[start..end].trim_end().len()
-}
-
 fn window<'a>(
     file: &SourceFile,
     line: usize,
     label: Option<&'a Label>,
     width: usize,
 ) -> Window<'a> {
-    let whole = bounds(file, line);
+    let whole = file.line(line);
     let wanted = label.map_or(whole.start..whole.start, |label| label.span.range());
     let wanted = wanted.start.min(whole.end)..wanted.end.min(whole.end);
     let start = if wanted.end <= whole.start + width || wanted.start <= whole.start + LEAD {
@@ -96,7 +88,7 @@ fn window<'a>(
 }
 
 fn cut<'a>(file: &SourceFile, Window { line, shown, labels }: &Window<'a>) -> Line<'a> {
-    let whole = bounds(file, *line);
+    let whole = file.line(*line);
     let ellipsis = |is_cut| if is_cut { "…" } else { "" };
     let (before, after) = (ellipsis(whole.start < shown.start), ellipsis(shown.end < whole.end));
     let offset = |at: u32| {

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use itertools::Itertools;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -16,8 +15,6 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// What relative paths start from.
 const BASE: &str = "%SRCROOT%";
-const ESCAPED_IN_PATHS: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 #[derive(Serialize)]
 pub struct Log {
@@ -90,10 +87,10 @@ fn result(sources: &Sources, kinds: &[Kind], comparison: &Comparison, finding: &
     });
     let remedies = finding.remedies.iter().map(|remedy| match remedy {
         Remedy::Strengthen(all) => {
-            format!("To keep the guarantee: {}", all.iter().map(words::proposal).join(" "))
+            format!("To keep the guarantee: {}", all.iter().join(" "))
         }
         Remedy::Tolerate(all) => {
-            format!("To accept the difference: {}", all.iter().map(words::proposal).join(" "))
+            format!("To accept the difference: {}", all.iter().join(" "))
         }
         Remedy::Redesign(change) => format!("To change the design: {change}"),
     });
@@ -156,7 +153,7 @@ fn notification(sources: &Sources, diagnostic: &Diagnostic) -> Value {
     json!({
         "descriptor": {"id": diagnostic.code.name},
         "level": words::severity(diagnostic.severity),
-        "message": message(&std::iter::once(&diagnostic.message).chain(&diagnostic.help).join("\n")),
+        "message": message(&words::with_help(diagnostic)),
         "locations": diagnostic.span.map(|span| location(sources, span)).as_slice(),
     })
 }
@@ -183,7 +180,7 @@ fn uri(path: &Path) -> String {
     let path = path.strip_prefix(".").unwrap_or(path);
     let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     let scheme = if path.is_absolute() { "file:///" } else { "" };
-    format!("{scheme}{}", percent_encode(text.trim_start_matches('/').as_bytes(), ESCAPED_IN_PATHS))
+    format!("{scheme}{}", words::escaped_path(text.trim_start_matches('/')))
 }
 
 /// In SARIF's plain text, braces are placeholders and `[…](…)` is a link.

@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 
 use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 
 use crate::analysis::certify::Certificate;
-use crate::analysis::{Action, Comparison, Finding, Proposal, TimelineEvent, Verdict};
+use crate::analysis::{Action, Comparison, Finding, TimelineEvent, Verdict};
 use crate::design::Annotation;
+use crate::design::Delivery;
+use crate::diagnostic::Diagnostic;
 use crate::diagnostic::Severity;
 use crate::repair::Reached;
 use crate::source::{Position, Sources, Span};
@@ -57,6 +60,20 @@ pub fn severity(severity: Severity) -> &'static str {
     }
 }
 
+/// The message, and on a line of its own what to try.
+pub fn with_help(diagnostic: &Diagnostic) -> String {
+    [&diagnostic.message].into_iter().chain(&diagnostic.help).join("\n")
+}
+
+pub fn delivery(delivery: Delivery) -> &'static str {
+    match delivery {
+        Delivery::Sampled => "sampled",
+        Delivery::Immediate => "immediate",
+        Delivery::InOrder => "in order",
+        Delivery::Delayed => "delayed",
+    }
+}
+
 pub fn event(event: &TimelineEvent) -> String {
     let subject = &event.subject;
     let words = match event.action {
@@ -74,14 +91,6 @@ pub fn event(event: &TimelineEvent) -> String {
         Action::Skipped => format!("{subject} does not run"),
     };
     words.trim().to_owned()
-}
-
-/// The association to paste into the properties of the variant's root.
-pub fn proposal(Proposal { property, value, path }: &Proposal) -> String {
-    match path.as_str() {
-        "" => format!("Chaotic::{property} => {value};"),
-        _ => format!("Chaotic::{property} => {value} applies to {path};"),
-    }
 }
 
 pub fn annotation(annotation: &Annotation) -> String {
@@ -149,6 +158,13 @@ pub fn tally(findings: &[Finding]) -> String {
 pub fn place(sources: &Sources, span: Span) -> String {
     let Position { line, column } = sources.position(span);
     format!("{}:{line}:{column}", sources.path(span).display())
+}
+
+/// A path with forward slashes, as a part of a URI.
+pub fn escaped_path(path: &str) -> PercentEncode<'_> {
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    utf8_percent_encode(path, ESCAPED)
 }
 
 pub fn first_sentence(text: &str) -> &str {

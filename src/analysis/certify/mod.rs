@@ -24,7 +24,7 @@ pub use identity::are_identical;
 pub use nesting::covers_all_cycles;
 pub use order::Auditor;
 
-use super::{Comparison, Options};
+use super::Comparison;
 
 /// The kinds of claim, in the order in which reports list them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,6 +133,11 @@ impl Certifier {
         Self { export: Some(export), ..Self::default() }
     }
 
+    /// The same destination for proofs, with nothing counted.
+    pub fn afresh(&self) -> Self {
+        Self { export: self.export.clone(), ..Self::default() }
+    }
+
     fn counts(&self) -> MutexGuard<'_, BTreeMap<Claim, Counts>> {
         self.counts.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -179,15 +184,6 @@ impl Certifier {
             format!("The checker did not confirm {count} of the {what} that the verdict rests on.")
         }));
         comparison.certificate = Some(certificate);
-    }
-}
-
-impl Options {
-    /// The same options, with a count of their own.
-    pub(super) fn for_one_round(&self) -> Self {
-        let fresh =
-            |it: &Certifier| Certifier { export: it.export.clone(), ..Certifier::default() };
-        Self { certifier: self.certifier.as_ref().map(fresh), ..self.clone() }
     }
 }
 

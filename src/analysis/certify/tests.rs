@@ -1,6 +1,7 @@
 //! Each checker accepts what the search finds, and refuses it once it is damaged.
 
 use super::*;
+use crate::analysis::Options;
 use crate::analysis::execution::*;
 use crate::analysis::{Pair, Verdict};
 use crate::design::{Design, Lowering, ThreadId};

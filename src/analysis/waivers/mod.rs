@@ -13,7 +13,7 @@ use super::faults::Loss;
 use super::gateways::Link;
 use super::links::Links;
 use crate::design::{Annotation, AnnotationId, Design, Mark, TaskId, Tolerances};
-use order::Orders;
+pub use order::Orders;
 use threads::TolerantThreads;
 
 /// The properties that can waive a finding.

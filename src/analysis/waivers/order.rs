@@ -9,13 +9,10 @@ use smallvec::SmallVec;
 use super::data_flow::DataFlow;
 use super::threads::TolerantThreads;
 use super::{REORDER, on_task, written};
-use crate::analysis::Pair;
 use crate::analysis::behaviour::{OrderWaivers, Reach};
 use crate::analysis::links::Links;
+use crate::analysis::{BASE, Pair, VARIANT};
 use crate::design::{Annotation, Design, TaskId, ThreadId};
-
-const BASE: usize = 0;
-const VARIANT: usize = 1;
 
 pub struct Orders<'a> {
     pair: &'a Pair<'a>,
@@ -74,19 +71,6 @@ impl<'a> Orders<'a> {
             .chain(written(variant, on_streams.flatten().copied()))
             .chain(roots.filter(unrelated))
             .take_while(move |_| !is_owed)
-    }
-
-    /// The annotations that waive the order between a task's thread and some particular others.
-    pub fn around(&self, task: TaskId) -> impl Iterator<Item = &'a Annotation> {
-        let grouped = [VARIANT, BASE].into_iter().flat_map(move |side| {
-            let (design, groups) = (self.design(side), self.groups_of(side, task).iter());
-            written(design, groups.map(move |&group| design.order_irrelevant[group].1))
-        });
-        let on_streams = self.thread(VARIANT, task).into_iter().flat_map(move |home| {
-            let neighbours = self.neighbours.get(&home).into_iter().flatten();
-            neighbours.flat_map(move |&other| self.streams.between(home, other))
-        });
-        grouped.chain(written(self.pair.variant, on_streams.copied()))
     }
 
     pub fn is_demanded(&self, first: TaskId, second: TaskId) -> bool {

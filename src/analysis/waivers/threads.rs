@@ -27,9 +27,7 @@ impl TolerantThreads {
         let hops: FxHashSet<_> = relayed().flat_map(|link| link.path.iter().copied()).collect();
         let straight = design.streams.iter_enumerated().filter(|(id, _)| !hops.contains(id));
         let straight = straight.map(|(_, stream)| {
-            let threads =
-                (design.thread_of(stream.producer), design.thread_of(stream.consumers[0]));
-            (stream.kind, threads, tolerance(&stream.tolerances))
+            (stream.kind, design.threads_of(stream), tolerance(&stream.tolerances))
         });
         let relayed = relayed()
             .map(|link| (link.kind, link.threads(design), mark_of(design, link, tolerance)));

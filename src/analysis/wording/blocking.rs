@@ -2,12 +2,12 @@
 
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flag;
 use crate::analysis::Proposal;
+use crate::analysis::circles;
 use crate::design::{BodyId, Delivery, Design, Stream, StreamId, StreamKind, ThreadId};
 
 /// A search for a route between two threads looks at this many streams.
@@ -44,12 +44,11 @@ impl<'a> Blocking<'a> {
             between: FxHashMap::default(),
             triggers: FxHashMap::default(),
             through: FxHashMap::default(),
-            part: index_vec![0; design.threads.len()],
-            awaited: design.streams.iter().map(|s| s.is_blocking() || s.triggers).collect(),
+            part: circles(design, |stream| stream.kind == StreamKind::Port),
+            awaited: design.streams.iter().map(Stream::is_awaited).collect(),
             decided: FxHashMap::default(),
         };
-        let mut graph = DiGraph::<(), ()>::default();
-        design.threads.iter().for_each(|_| _ = graph.add_node(()));
+
         for (id, stream) in
             design.streams.iter_enumerated().filter(|(_, s)| s.kind != StreamKind::Parameter)
         {
@@ -61,7 +60,6 @@ impl<'a> Blocking<'a> {
             blocking.between.entry((from, to)).or_default().push(id);
             if stream.delivery != Delivery::Delayed {
                 blocking.outgoing[from].push(id);
-                graph.add_edge(from.raw().into(), to.raw().into(), ());
             }
             if stream.triggers && !stream.is_blocking() {
                 blocking
@@ -74,15 +72,12 @@ impl<'a> Blocking<'a> {
                 blocking.through.entry(&segment.path).or_default().push(id);
             }
         }
-        for (part, threads) in kosaraju_scc(&graph).into_iter().enumerate() {
-            threads.into_iter().for_each(|thread| blocking.part[thread.index()] = part);
-        }
+
         blocking
     }
 
     fn ends(&self, stream: StreamId) -> (ThreadId, ThreadId) {
-        let stream = &self.design.streams[stream];
-        (self.design.thread_of(stream.producer), self.design.thread_of(stream.consumers[0]))
+        self.design.threads_of(&self.design.streams[stream])
     }
 
     fn joining(&self, from: ThreadId, to: ThreadId) -> impl Iterator<Item = StreamId> {
@@ -100,7 +95,7 @@ impl<'a> Blocking<'a> {
 
     pub fn waits_for(&self, receiver: ThreadId, sender: ThreadId) -> bool {
         let mut streams = self.joining(sender, receiver).map(|stream| &self.design.streams[stream]);
-        streams.any(|stream| stream.is_blocking() || stream.triggers)
+        streams.any(Stream::is_awaited)
     }
 
     pub fn plain_triggers(&self, body: BodyId) -> Vec<StreamId> {

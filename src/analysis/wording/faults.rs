@@ -6,7 +6,7 @@ use super::{Details, Wording, at_stream, capitalised, connection, flag};
 use crate::analysis::difference::Carried;
 use crate::analysis::faults::{Aftermath, Fault, Level, Loss, faulty_processors};
 use crate::analysis::replicas::CommonCause;
-use crate::analysis::{Action, Lane, Remedy, Timeline, TimelineEvent};
+use crate::analysis::{Action, Lane, Remedy, Timeline};
 use crate::design::{HardwareId, Stream, StreamId, StreamKind};
 use crate::diagnostic::Label;
 use crate::prose::enumerate;
@@ -21,17 +21,14 @@ impl Wording<'_> {
         let faults = lossy.map(|&stream| Fault::Drop(stream)).collect_vec();
         let (mut details, mut timeline) = (self.faults(&faults), Timeline::default());
         let sent = self.message_name(link.path[0]);
-        happens(&mut timeline, self.names.lane(link.producer), Action::Sends, sent, false);
+        timeline.add(self.names.lane(link.producer), Action::Sends, sent, false);
         self.strike(&mut timeline, faults[0]);
         details.lost.extend(self.moved_apart(carried.producer, carried.consumer));
         details.given = vec![match carried.twin {
             Some(twin) => at_stream(twin.last(self.base), "the base cannot lose this"),
             None => self.at_task(carried.consumer, "this needs no such message"),
         }];
-        details.remedies.extend(match link.streams(self.variant).find_map(connection) {
-            Some(path) => Some(Remedy::Tolerate(vec![flag("LossTolerant", path)])),
-            None => self.tolerate_task("LossTolerant", carried.consumer),
-        });
+        details.remedies.extend(self.tolerate_loss_on(carried));
         Details { counterexample: Some(timeline), ..details }
     }
 
@@ -46,13 +43,7 @@ impl Wording<'_> {
         down.into_iter().for_each(|fault| self.strike(&mut timeline, fault));
         if let Some(survivor) = loss.survivor {
             let (task, other) = (self.names.task(loss.task), self.names.task(survivor));
-            happens(
-                &mut timeline,
-                self.names.lane(self.partner(survivor)),
-                Action::Ends,
-                other,
-                true,
-            );
+            timeline.add(self.names.lane(self.partner(survivor)), Action::Ends, other, true);
             details.given = vec![
                 self.at_task(loss.task, format!("not lost without `{other}`")),
                 self.at_task(survivor, format!("stops whenever `{task}` does")),
@@ -63,7 +54,7 @@ impl Wording<'_> {
         later.into_iter().for_each(|fault| self.strike(&mut timeline, fault));
         for &skipped in loss.trail.iter().filter(|&&t| !loss.scenario.contains(&Fault::Job(t))) {
             let (lane, name) = (self.names.lane(skipped), self.names.variant_task(skipped));
-            happens(&mut timeline, lane, Action::Skipped, name, skipped == lost);
+            timeline.add(lane, Action::Skipped, name, skipped == lost);
         }
         Details { counterexample: Some(timeline), ..details }
     }
@@ -75,7 +66,7 @@ impl Wording<'_> {
         let others = outcome.tasks.iter().filter(|it| !outcome.faults.contains(&Fault::Job(it.0)));
         for &(task, completes) in others {
             let action = if completes { Action::Ends } else { Action::Skipped };
-            happens(&mut timeline, self.names.lane(task), action, self.names.task(task), true);
+            timeline.add(self.names.lane(task), action, self.names.task(task), true);
         }
         timeline
     }
@@ -111,7 +102,7 @@ impl Wording<'_> {
         self.strike(&mut timeline, fault);
         for task in [shared.first, shared.second] {
             let (name, partner) = (self.names.task(task), self.partner(task));
-            happens(&mut timeline, self.names.lane(partner), Action::Skipped, name, true);
+            timeline.add(self.names.lane(partner), Action::Skipped, name, true);
             let [old, new] = [(self.base, task), (self.variant, partner)].map(|(design, task)| {
                 let thread = &design.threads[design.executor_of(task)];
                 thread.binding.unwrap_or(thread.element.span)
@@ -199,17 +190,16 @@ impl Wording<'_> {
                 let hop = self.hardware_of(fault).first().and_then(|&hop| name(hop));
                 let name = hop.unwrap_or("no route").to_owned();
                 let lane = Lane { name, place: String::new(), is_bus: true };
-                happens(timeline, lane, Action::Lost, self.message_name(stream), true);
+                timeline.add(lane, Action::Lost, self.message_name(stream), true);
             }
             Fault::Down(processor) => {
                 let place = name(processor).unwrap_or_default().to_owned();
                 let name = name(processor).unwrap_or("processor");
                 let lane = Lane { name: name.to_owned(), place, is_bus: false };
-                happens(timeline, lane, Action::Fails, name, true);
+                timeline.add(lane, Action::Fails, name, true);
             }
             Fault::Job(task) => {
-                happens(
-                    timeline,
+                timeline.add(
                     self.names.lane(task),
                     Action::Fails,
                     self.names.variant_task(task),
@@ -218,15 +208,4 @@ impl Wording<'_> {
             }
         }
     }
-}
-
-pub(super) fn happens(
-    timeline: &mut Timeline,
-    lane: Lane,
-    action: Action,
-    subject: &str,
-    decisive: bool,
-) {
-    let (lane, subject) = (timeline.lane(lane), subject.to_owned());
-    timeline.events.push(TimelineEvent { lane, action, subject, time: None, decisive });
 }

@@ -1,12 +1,12 @@
 //! Words for a base that cannot be compared, or only in part.
 
+use super::deadline_of;
 use super::{MAX_NAMED, Wording, at_stream};
 use crate::analysis::behaviour::BadBase;
 use crate::analysis::codes;
 use crate::design::{Design, TaskId};
 use crate::diagnostic::Diagnostic;
 use crate::prose::enumerate;
-use crate::source::Span;
 
 impl Wording<'_> {
     pub fn bad_base(&self, reason: &BadBase) -> Diagnostic {
@@ -31,7 +31,7 @@ impl Wording<'_> {
                 let message =
                     format!("no execution of the base lets {} meet its deadline", path(task));
                 let mut error =
-                    Diagnostic::error(codes::BASE_INFEASIBLE, self.deadline_of(task), message);
+                    Diagnostic::error(codes::BASE_INFEASIBLE, deadline_of(base, task), message);
                 let (schedule, body) =
                     (super::windows::schedule(base, task), base.tasks[task].body);
                 let help = match schedule {
@@ -73,16 +73,11 @@ impl Wording<'_> {
     }
 
     pub fn base_overruns(&self, tasks: &[TaskId]) -> Option<Diagnostic> {
-        let span = self.deadline_of(*tasks.first()?);
+        let span = deadline_of(self.base, *tasks.first()?);
         let late =
             enumerate(tasks.iter().map(|&task| format!("`{}`", self.names.task(task))), MAX_NAMED);
         let message = format!("{late} can miss a deadline in the base");
         let help = "Only the executions that meet every deadline are compared.";
         Some(Diagnostic::warning(codes::BASE_OVERRUNS, span, message).with_help(help))
-    }
-
-    fn deadline_of(&self, task: TaskId) -> Span {
-        let thread = &self.base.threads[self.base.thread_of(task)];
-        thread.deadline.or(thread.period).map_or(thread.element.span, |deadline| deadline.span)
     }
 }

@@ -16,12 +16,14 @@ use std::cell::{OnceCell, RefCell, RefMut};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::ProposedValue;
 use super::behaviour::Evidence;
-use super::difference::Difference;
+use super::difference::{Carried, Difference};
 use super::names::Names;
 use super::{Finding, Pair, Proposal, Remedy, Timeline};
 use crate::design::{Design, HardwareId, HardwareKind, Stream, TaskId, ThreadId};
 use crate::diagnostic::Label;
+use crate::source::Span;
 use blocking::Blocking;
 
 /// A sentence lists this many names.
@@ -133,7 +135,7 @@ impl<'a> Wording<'a> {
 
     /// A stream of the variant, such as "`app.feed`".
     fn stream(&self, stream: &Stream) -> String {
-        let receiver = self.names.thread(self.variant.thread_of(stream.consumers[0]));
+        let receiver = self.names.thread(self.variant.threads_of(stream).1);
         let nameless = || format!("the connection to `{receiver}.{}`", stream.destination.name);
         connection(stream).map_or_else(nameless, |path| format!("`{path}`"))
     }
@@ -172,10 +174,16 @@ impl<'a> Wording<'a> {
     /// The call or thread of the variant that holds annotations for a task.
     fn holder(&self, task: TaskId) -> &'a str {
         let thread = &self.variant.threads[self.variant.thread_of(task)];
-        let task = &self.variant.tasks[task];
-        let body = &self.variant.bodies[task.body];
-        let is_alone = thread.bodies.len() == 1 && body.first() == body.last();
+        let (is_alone, task) = (self.variant.is_alone(task), &self.variant.tasks[task]);
         if task.is_call && !is_alone { &task.element.path } else { &thread.element.path }
+    }
+
+    /// On a connection of the link that has a name, else on its consumer.
+    fn tolerate_loss_on(&self, carried: Carried<'_>) -> Option<Remedy> {
+        match carried.link.streams(self.variant).find_map(connection) {
+            Some(path) => Some(Remedy::Tolerate(vec![flag("LossTolerant", path)])),
+            None => self.tolerate_task("LossTolerant", carried.consumer),
+        }
     }
 
     /// Absent for a system or process that counts as a thread, which cannot hold the property.
@@ -192,7 +200,7 @@ fn capitalised(text: &str) -> String {
 }
 
 fn flag(property: &'static str, path: &str) -> Proposal {
-    Proposal { property, value: "true".to_owned(), path: path.to_owned() }
+    Proposal { property, value: ProposedValue::True, path: path.to_owned() }
 }
 
 /// The path of the connection on which to annotate a stream, unless none has a name.
@@ -202,4 +210,10 @@ fn connection(stream: &Stream) -> Option<&str> {
 
 fn at_stream(stream: &Stream, text: impl Into<String>) -> Label {
     Label::new(stream.span(), text)
+}
+
+/// What gives a task its deadline, else its thread.
+fn deadline_of(design: &Design, task: TaskId) -> Span {
+    let thread = &design.threads[design.thread_of(task)];
+    thread.deadline.or(thread.period).map_or(thread.element.span, |deadline| deadline.span)
 }

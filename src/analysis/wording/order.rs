@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::{Details, Wording, at_stream, connection, flag};
+use crate::analysis::ProposedValue;
 use crate::analysis::behaviour::{AgeChange, Evidence, Race, Shift};
 use crate::analysis::difference::{Carried, Order};
 use crate::analysis::{Proposal, Remedy};
@@ -86,9 +87,11 @@ impl Wording<'_> {
             self.variant.threads[self.variant.thread_of(stream.producer)].period.is_some();
         let has_limit = carried.link.streams(self.variant).any(|stream| stream.max_age.is_some());
         let proposal = match shift {
-            Shift::Stale(older) if has_period && !has_limit => {
-                Proposal { property: "MaxAge", value: older.to_string(), path: path.to_owned() }
-            }
+            Shift::Stale(older) if has_period && !has_limit => Proposal {
+                property: "MaxAge",
+                value: ProposedValue::AtMost(older),
+                path: path.to_owned(),
+            },
             _ => flag("ReorderTolerant", path),
         };
         Some(Remedy::Tolerate(vec![proposal]))
@@ -149,7 +152,7 @@ impl Wording<'_> {
             Some((stream, stream.delay?.value, time))
         };
         if let Some((stream, delay, time)) = streams.iter().find_map(is_too_slow) {
-            let receiver = self.names.thread(self.variant.thread_of(stream.consumers[0]));
+            let receiver = self.names.thread(self.variant.threads_of(stream).1);
             return Remedy::Redesign(format!(
                 "Give {} a faster route. It can take {delay}, and `{receiver}` has only {time}, so \
                  it cannot wait for it.",
@@ -214,8 +217,8 @@ impl Wording<'_> {
         let free = choices
             .find(|(holder, _)| self.order_holders.borrow_mut().insert(&holder.element.path));
         let Some((holder, other)) = free else { return on_task() };
-        let (value, path) =
-            (format!("(reference ({}))", other.element.path), holder.element.path.clone());
+        let value = ProposedValue::Threads(vec![other.element.path.clone()]);
+        let path = holder.element.path.clone();
         Some(Remedy::Tolerate(vec![Proposal { property: "OrderIrrelevant", value, path }]))
     }
 

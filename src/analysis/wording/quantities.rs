@@ -1,7 +1,7 @@
 //! Sentences, places and remedies for queues, latency and the probability of loss.
 
-use super::faults::{MAX_FAULTS, happens};
-use super::{Details, Wording, at_stream, connection, flag};
+use super::faults::MAX_FAULTS;
+use super::{Details, Wording, at_stream, flag};
 use crate::analysis::difference::Carried;
 use crate::analysis::faults::Fault;
 use crate::analysis::quantities::{Exceeded, Need, Occupancy, Overflow, Overrisk, chance};
@@ -48,10 +48,7 @@ impl Wording<'_> {
                 "Give {port} `Dequeue_Protocol => AllItems`, or run its thread as often as messages come."
             ),
         };
-        let tolerate = match carried.link.streams(self.variant).find_map(connection) {
-            Some(path) => Some(Remedy::Tolerate(vec![flag("LossTolerant", path)])),
-            None => self.tolerate_task("LossTolerant", carried.consumer),
-        };
+        let tolerate = self.tolerate_loss_on(carried);
         let given = match carried.twin.map(|twin| twin.last(self.base)) {
             Some(twin) if twin.queue.is_some() => {
                 Label::new(twin.destination.span, "this never overflows")
@@ -83,8 +80,7 @@ impl Wording<'_> {
             (carried.link.consumer, &carried.link.last(self.variant).destination.name);
         let job = |run| numbered(self.names.variant_task(consumer), run);
         if let Some(run) = fill.early {
-            happens(
-                &mut timeline,
+            timeline.add(
                 self.names.lane(consumer),
                 Action::Reads,
                 &format!("{port} for {}", job(run)),
@@ -101,9 +97,9 @@ impl Wording<'_> {
             let stream = &self.variant.streams[stream];
             let (lane, message) =
                 (self.names.lane(stream.producer), numbered(&stream.source.name, run));
-            happens(&mut timeline, lane, Action::Sends, &message, at + 1 == count);
+            timeline.add(lane, Action::Sends, &message, at + 1 == count);
         }
-        happens(&mut timeline, self.names.lane(consumer), Action::Starts, &job(fill.late), false);
+        timeline.add(self.names.lane(consumer), Action::Starts, &job(fill.late), false);
         Some(timeline)
     }
 
@@ -121,7 +117,7 @@ impl Wording<'_> {
     pub(super) fn latency(&self, it: &Exceeded) -> Details {
         let flow = &self.variant.flows[it.flow];
         let streams = || flow.streams.iter().map(|&id| (id, &self.variant.streams[id]));
-        let waiting = streams().filter(|(_, stream)| !stream.is_blocking() && !stream.triggers);
+        let waiting = streams().filter(|(_, stream)| !stream.is_awaited());
         let places = waiting.clone().take(MAX_FAULTS).map(|(_, stream)| match stream.delivery {
             Delivery::Delayed => at_stream(stream, "this holds a value until its deadline"),
             _ => at_stream(stream, "a value can just miss its reader"),
@@ -164,13 +160,7 @@ impl Wording<'_> {
         let (lost, mut timeline): (TaskId, _) = (self.partner(it.task), Timeline::default());
         let likeliest = it.likeliest.iter().copied().take(MAX_FAULTS);
         likeliest.clone().for_each(|hardware| self.strike(&mut timeline, Fault::Down(hardware)));
-        happens(
-            &mut timeline,
-            self.names.lane(lost),
-            Action::Skipped,
-            self.names.task(it.task),
-            true,
-        );
+        timeline.add(self.names.lane(lost), Action::Skipped, self.names.task(it.task), true);
         let parts = likeliest.clone().map(|id| &self.variant.hardware[id]);
         let places = parts.clone().map(|part| {
             let probability = chance(part.loss_probability.unwrap_or(0.0));

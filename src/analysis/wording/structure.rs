@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 
+use super::deadline_of;
 use super::{Details, MAX_NAMED, Wording, at_stream, connection, flag};
+use crate::analysis::ProposedValue;
 use crate::analysis::behaviour::{Deadlock, Overrun, RateChange};
 use crate::analysis::gateways::Link;
 use crate::analysis::{Proposal, Remedy};
@@ -126,10 +128,7 @@ impl Wording<'_> {
             "" => "the processor".to_owned(),
             path => format!("`{path}`"),
         };
-        let at_deadline = |thread: &Thread, text: &str| {
-            let stated = thread.deadline.or(thread.period);
-            Label::new(stated.map_or(thread.element.span, |deadline| deadline.span), text)
-        };
+
         let schedule = super::windows::schedule(self.variant, partner);
         let first = match schedule {
             Some(_) => "Give its partition more time before each deadline".to_owned(),
@@ -137,10 +136,11 @@ impl Wording<'_> {
         };
         let remedy =
             format!("{first}, raise the priority of `{name}`, or give it a later deadline.");
-        let mut lost = vec![at_deadline(thread, "this deadline can pass first")];
+        let mut lost =
+            vec![Label::new(deadline_of(self.variant, partner), "this deadline can pass first")];
         lost.extend(schedule.into_iter().chain(self.changes(overrun.task)).unique_by(|it| it.span));
         let details = Details {
-            given: vec![at_deadline(thread_of(self.base, overrun.task), "this is always met")],
+            given: vec![Label::new(deadline_of(self.base, overrun.task), "this is always met")],
             lost,
             remedies: vec![Remedy::Redesign(remedy)],
             cause: format!("Work on {core} can end too late"),
@@ -161,6 +161,6 @@ fn renamed() -> Remedy {
 }
 
 fn removed(path: &str) -> Remedy {
-    let value = format!("(\"{path}\")");
+    let value = ProposedValue::BasePaths(vec![path.to_owned()]);
     Remedy::Tolerate(vec![Proposal { property: "Removed", value, path: String::new() }])
 }

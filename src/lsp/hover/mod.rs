@@ -118,12 +118,8 @@ fn declaration(note: &mut Note, snapshot: &Snapshot, name: Span, place: Span) {
         return;
     };
     let source = snapshot.source(name.file);
-    let starts = source.line_starts();
-    let line = |number: usize| {
-        let end = starts.get(number + 1).map_or(source.text.len(), |&end| end as usize);
-        source.text[starts[number] as usize..end].trim()
-    };
-    let first = snapshot.position(name.file, symbol.whole.start).line as usize;
+    let line = |number| source.text[source.line(number)].trim_start();
+    let first = source.line_of(symbol.whole.start);
     let comments = (0..first).rev().map(line).take_while(|it| it.starts_with("--")).collect_vec();
     let is_brief = matches!(symbol.role, Role::Package | Role::PropertySet);
     let quoted = if is_brief { Span { end: name.end, ..symbol.whole } } else { symbol.whole };

@@ -10,6 +10,7 @@ use crate::design::{Delivery, Design, HardwareId, Lowering, Stream, TaskId};
 use crate::diagnostic::Diagnostic;
 use crate::instance::Instantiation;
 use crate::lsp::snapshot::covers;
+use crate::report::words::delivery;
 use crate::source::Span;
 
 /// How many combinations of modes are searched for a connection.
@@ -65,10 +66,7 @@ fn describe(design: &Design, stream: &Stream) -> String {
     );
     words += match stream.delivery {
         Delivery::Sampled if stream.triggers => "it triggers the receiver",
-        Delivery::Sampled => "sampled",
-        Delivery::Immediate => "immediate",
-        Delivery::InOrder => "in order",
-        Delivery::Delayed => "delayed",
+        other => delivery(other),
     };
     if !stream.remote {
         return words + ", local";

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Bench, Plan, plan};
+use crate::analysis::ProposedValue;
 use crate::analysis::{Options, Proposal};
 use crate::instance::{Association, Element, Instance, Property, Value};
 use crate::names::{ClassifierId, Namespace, Scope};
@@ -119,11 +120,11 @@ impl Bench<'_> {
         writer.finish(None)
     }
 
-    /// The annotations of a plan, as AADL v2 writes them.
+    /// The annotations of a plan. A list has its old items too.
     pub fn proposals(&self, plan: &Plan) -> Vec<Proposal> {
         let proposal = |it: Association| Proposal {
             property: it.property.name(),
-            value: value_text(&it.value, &self.variant, Dialect::V2),
+            value: proposed(&it.value, &self.variant),
             path: self.variant.path(it.holder),
         };
         self.associations(plan).into_iter().map(proposal).collect()
@@ -271,6 +272,17 @@ impl<'a> Writer<'a> {
         }
         self.edits.sort_by_key(|edit| edit.span);
         self.edits
+    }
+}
+
+fn proposed(value: &Value, variant: &Instance) -> ProposedValue {
+    let threads = value.items().iter().filter_map(Value::as_reference).map(|it| variant.path(it));
+    let strings = value.items().iter().filter_map(Value::as_str).map(str::to_owned);
+    match (value, value.items()) {
+        (Value::Integer(most), _) => ProposedValue::AtMost(most.unsigned_abs()),
+        (_, [Value::Reference(_), ..]) => ProposedValue::Threads(threads.collect()),
+        (_, [Value::String(_), ..]) => ProposedValue::BasePaths(strings.collect()),
+        _ => ProposedValue::True,
     }
 }
 

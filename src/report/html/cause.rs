@@ -6,7 +6,6 @@ use super::listing::{Listing, listings};
 use super::sequence::Sequence;
 use crate::analysis::{Finding, Kind};
 use crate::report::group::{Group, Offer};
-use crate::report::words;
 use crate::source::Sources;
 
 /// How many causes start unfolded.
@@ -44,7 +43,7 @@ pub fn causes<'a>(sources: &Sources, groups: &[Group<'a>]) -> Vec<Cause<'a>> {
         });
         let offer = |title: &str, offer: Option<Offer>| {
             let offer = offer?;
-            let text = offer.proposals.iter().map(words::proposal).join("\n");
+            let text = offer.proposals.iter().join("\n");
             Some((format!("{title}{}", offer.scope(group)), text))
         };
         let offers = [

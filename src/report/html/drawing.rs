@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{KeptPair, Kind};
-use crate::design::{Delivery, Design, Protocol, Stream, TaskId, Thread, ThreadId};
+use crate::design::{Design, Protocol, Stream, TaskId, Thread, ThreadId};
 use crate::report::group::Group;
 use crate::report::{outline, words};
 
@@ -262,12 +262,7 @@ fn timing(thread: &Thread) -> String {
 
 fn describe(design: &Design, stream: &Stream, consumer: TaskId) -> String {
     let [from, to] = [stream.producer, consumer].map(|task| &design.tasks[task].element.path);
-    let delivery = match stream.delivery {
-        Delivery::Sampled => "sampled",
-        Delivery::Immediate => "immediate",
-        Delivery::InOrder => "in order",
-        Delivery::Delayed => "delayed",
-    };
+    let delivery = words::delivery(stream.delivery);
     let hops = stream.routes.iter().flatten().map(|&hop| &design.hardware[hop].element.path);
     let route = hops.map(|hop| format!(", over {hop}")).join("");
     let name = stream.segments.first().map_or("", |segment| &segment.path);

@@ -201,7 +201,7 @@ fn comparison<'a>(report: Report<'a>, it: &'a analysis::Comparison) -> Compariso
 }
 
 fn finding<'a>(sources: &'a Sources, it: &'a analysis::Finding) -> Finding<'a> {
-    let texts = |all: &[analysis::Proposal]| all.iter().map(words::proposal).collect();
+    let texts = |all: &[analysis::Proposal]| all.iter().map(ToString::to_string).collect();
     let remedy = |it: &'a analysis::Remedy| match it {
         analysis::Remedy::Strengthen(all) => Remedy::Strengthen { annotations: texts(all) },
         analysis::Remedy::Tolerate(all) => Remedy::Tolerate { annotations: texts(all) },

@@ -91,7 +91,7 @@ impl<'a> FixOutput<'a> {
         let repairs =
             repair.pairs.iter().zip(report.comparisons).map(|(it, comparison)| Repaired {
                 variant: &comparison.variant,
-                annotations: it.added.iter().map(words::proposal).collect(),
+                annotations: it.added.iter().map(ToString::to_string).collect(),
                 minimum: it.is_minimum,
                 resolved: it
                     .effect

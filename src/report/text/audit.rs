@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::check::{LISTED, style};
+use super::check::LISTED;
 use super::{CODE, FAINT, PLAIN, Page, STRONG};
 use crate::analysis::Comparison;
 use crate::repair::{Audited, Need};
@@ -17,10 +17,9 @@ impl Page {
     /// One list of annotations for each comparison.
     pub fn audits(&mut self, report: Report, audits: &[Vec<Audited>]) {
         for (comparison, all) in report.comparisons.iter().zip(audits) {
-            let verdict = format!("{}: ", words::verdict(comparison.verdict()).to_uppercase());
             let title = format!("{} against {}", comparison.variant, comparison.base);
             self.gap();
-            self.hanging(0, (style(comparison.verdict()), &verdict), 2, (STRONG, &title));
+            self.verdict(comparison.verdict(), &title);
             let needed = all.iter().filter(|it| matches!(it.need, Need::Needed(_))).count();
             let (annotations, findings) = (all.len(), comparison.findings.len());
             let counts = format!(

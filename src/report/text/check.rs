@@ -51,8 +51,7 @@ impl Page {
     }
 
     fn comparison(&mut self, report: Report, it: &Comparison) {
-        let verdict = format!("{}: ", words::verdict(it.verdict()).to_uppercase());
-        self.hanging(0, (style(it.verdict()), &verdict), 2, (STRONG, &words::headline(it)));
+        self.verdict(it.verdict(), &words::headline(it));
         self.gap();
         let origin =
             report.origin_of_base(it).map(|it| format!(" (from {it})")).unwrap_or_default();
@@ -83,6 +82,12 @@ impl Page {
                 &format!("For more on a kind of finding, try `aadl-equiv explain {kind}`."),
             );
         }
+    }
+
+    /// The line that opens the report on one comparison.
+    pub(super) fn verdict(&mut self, verdict: Verdict, title: &str) {
+        let lead = format!("{}: ", words::verdict(verdict).to_uppercase());
+        self.hanging(0, (style(verdict), &lead), 2, (STRONG, title));
     }
 
     /// Shows each set of annotations with all that it waives.
@@ -155,7 +160,7 @@ impl Page {
     }
 }
 
-pub(super) fn style(verdict: Verdict) -> Style {
+fn style(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Equivalent => GOOD,
         Verdict::Different => BAD,

@@ -122,7 +122,7 @@ impl Page {
     fn offer(&mut self, group: &Group, offer: &Offer, opening: &str, place: &str) {
         self.hanging(2, (STRONG, opening), 0, (PLAIN, &format!("{}{place}", offer.scope(group))));
         self.list(6, &offer.proposals, PROPOSALS, |page, it| {
-            let text = words::proposal(it);
+            let text = it.to_string();
             match text.find(" applies to ").filter(|_| 6 + columns(&text) > page.look.width) {
                 Some(split) => {
                     page.line(6, &[(CODE, &text[..split])]);

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anstyle::AnsiColor;
 use itertools::Itertools;
 
-use super::check::{LISTED, style};
+use super::check::LISTED;
 use super::{BAD, CODE, DOUBTFUL, FAINT, PLAIN, Page, STRONG};
 use crate::analysis::{Comparison, Finding, Kind, Proposal, Remedy};
 use crate::repair::{Choice, Repair, Repaired};
@@ -48,10 +48,10 @@ impl Page {
             0 => "as it is".to_owned(),
             added => format!("with {}", words::count(added, "new annotation")),
         };
-        let verdict = format!("{}: ", words::verdict(after.verdict()).to_uppercase());
+
         self.gap();
         let title = format!("{} {state}, against {}", after.variant, after.base);
-        self.hanging(0, (style(after.verdict()), &verdict), 2, (STRONG, &title));
+        self.verdict(after.verdict(), &title);
         if !pair.added.is_empty() {
             let size = if pair.is_minimum { ", and no fewer would do" } else { "" };
             let resolved = words::count(pair.effect.resolved.len(), "finding");
@@ -174,7 +174,7 @@ impl Page {
 
     fn proposals(&mut self, indent: usize, proposals: &[Proposal]) {
         self.list(indent, proposals, 2 * LISTED, |page, it| {
-            page.hanging(indent, (PLAIN, ""), 2, (CODE, &words::proposal(it)));
+            page.hanging(indent, (PLAIN, ""), 2, (CODE, &it.to_string()));
         });
     }
 

@@ -102,7 +102,7 @@ impl Page {
     fn inputs<'a>(&mut self, title: &str, design: &Design, all: impl Iterator<Item = &'a Input>) {
         let rows = all.map(|input| {
             let stream = &design.streams[input.stream];
-            let thread = &design.threads[design.thread_of(stream.consumers[0])].element.path;
+            let thread = &design.threads[design.threads_of(stream).1].element.path;
             let writer = outline::task(design, stream.producer);
             let name = format!("{thread}.{}", stream.destination.name);
             (name, format!("from {writer}: {}", input.describe_value()))

@@ -13,11 +13,7 @@ const TOLERATE: Pick = |remedy| if let Remedy::Tolerate(all) = remedy { Some(all
 fn proposed(outcome: &Outcome, pick: Pick) -> BTreeSet<String> {
     let findings = outcome.comparison().findings.iter();
     let proposals = findings.filter_map(|found| found.remedies.iter().find_map(pick)).flatten();
-    let spell = |Proposal { property, value, path }: &Proposal| match path.as_str() {
-        "" => format!("Chaotic::{property} => {value};"),
-        _ => format!("Chaotic::{property} => {value} applies to {path};"),
-    };
-    proposals.map(spell).collect()
+    proposals.map(Proposal::to_string).collect()
 }
 
 /// Applies remedies to a variant that ends in its properties, until there are no more.

@@ -1,3 +1,5 @@
+use itertools::Itertools;
+
 use super::{NONE, Outcome, compare, compare_with};
 
 const BASE: &str = "t: thread T.abc; cpu: processor Safe;";
@@ -115,4 +117,44 @@ fn adding_a_tolerance_never_makes_an_equivalent_variant_different() {
     for set in (0..equivalent.len()).filter(|&set| equivalent[set]) {
         assert!((0..tolerances.len()).all(|at| equivalent[set | 1 << at]), "{set:06b}");
     }
+}
+
+/// The tolerances that are called unused where the base calls a, b, c and d in this order, and
+/// the variant's threads `w`, `x`, `y` and `z` keep all of that but the order of `z`.
+fn unused_when_the_last_is_loose(properties: &str) -> Vec<String> {
+    let outcome = compare_with(
+        "thread implementation T.d calls m: {d: subprogram D;}; end T.d;
+         thread implementation T.abcd
+           calls m: {a: subprogram A; b: subprogram B; c: subprogram C; d: subprogram D;};
+         end T.abcd;",
+        "t: thread T.abcd; cpu: processor Safe;",
+        &format!(
+            "w: thread T.a; x: thread T.b; y: thread T.c; z: thread T.d; cpu: processor Safe;
+             connections c: port w.o -> x.i; d: port x.o -> y.i;
+             properties Chaotic::InOrder => true applies to c, d; {properties}"
+        ),
+    );
+    assert_eq!(outcome.findings(), NONE);
+    outcome.diagnostics.into_iter().map(|it| it.message).collect()
+}
+
+#[test]
+fn a_tolerance_is_used_if_only_a_chain_of_waived_orders_leads_to_it() {
+    let task = |thread| format!("Chaotic::ReorderTolerant => true applies to {thread};");
+    let pair = |thread| format!("Chaotic::OrderIrrelevant => (reference (z)) applies to {thread};");
+    let ways = ["w", "x", "y"].map(|thread| [task(thread), pair(thread)]);
+    for properties in ways.into_iter().multi_cartesian_product() {
+        assert_eq!(unused_when_the_last_is_loose(&properties.concat()), NONE, "{properties:?}");
+    }
+    let others = [task("y"), "Chaotic::DataFlowOrderOnly => true;".to_owned()];
+    assert_eq!(unused_when_the_last_is_loose(&others.concat()), NONE);
+}
+
+#[test]
+fn a_tolerance_beside_a_waived_order_is_unused_if_its_own_orders_hold() {
+    let unused = unused_when_the_last_is_loose(
+        "Chaotic::ReorderTolerant => true applies to z;
+         Chaotic::OrderIrrelevant => (reference (y)) applies to x;",
+    );
+    assert_eq!(unused, ["`Chaotic::OrderIrrelevant` on `x` waives nothing"]);
 }

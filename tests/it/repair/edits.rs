@@ -1,6 +1,6 @@
 //! Where annotations are written, and how.
 
-use aadl_equiv::analysis::{Options, Proposal};
+use aadl_equiv::analysis::{Options, Proposal, ProposedValue};
 use aadl_equiv::diagnostic::Diagnostic;
 use aadl_equiv::repair::{declare_base, edited, edits};
 use similar::TextDiff;
@@ -22,10 +22,10 @@ fn fixed(text: &str) -> String {
     changes(text, &new)
 }
 
-fn proposed(text: &str, property: &'static str, value: &str, path: &str) -> String {
+fn proposed(text: &str, property: &'static str, value: ProposedValue, path: &str) -> String {
     let project = project(text);
     let checked = project.check(&roots(), &Options::default());
-    let proposal = Proposal { property, value: value.to_owned(), path: path.to_owned() };
+    let proposal = Proposal { property, value, path: path.to_owned() };
     changes(text, &edited(text, &edits(&project, &checked.designs[0], &[proposal]).unwrap()))
 }
 
@@ -75,7 +75,10 @@ fn an_association_for_the_same_element_is_changed() {
             "  properties\n    Chaotic::LossTolerant => false applies to {targets};"
         ));
         assert_eq!(
-            proposed(&text, "LossTolerant", "true", "feed").split_once('\n').unwrap().1,
+            proposed(&text, "LossTolerant", ProposedValue::True, "feed")
+                .split_once('\n')
+                .unwrap()
+                .1,
             "+    Chaotic::LossTolerant => false applies to act;\n\
              +    Chaotic::LossTolerant => true applies to feed;"
         );
@@ -85,10 +88,16 @@ fn an_association_for_the_same_element_is_changed() {
 #[test]
 fn a_list_keeps_its_items_wherever_they_are_written() {
     let own = ending("  properties\n    Chaotic::Removed => (\"old\" -- gone\n    );");
-    assert!(proposed(&own, "Removed", "(\"act\")", "").ends_with("(\"old\", \"act\" -- gone"));
+    assert!(
+        proposed(&own, "Removed", ProposedValue::BasePaths(vec!["act".into()]), "")
+            .ends_with("(\"old\", \"act\" -- gone")
+    );
     let inherited = ending("")
         .replace("process Top end", "process Top properties Chaotic::Removed => (\"old\"); end");
-    assert!(proposed(&inherited, "Removed", "(\"act\")", "").contains("=> (\"old\", \"act\");"));
+    assert!(
+        proposed(&inherited, "Removed", ProposedValue::BasePaths(vec!["act".into()]), "")
+            .contains("=> (\"old\", \"act\");")
+    );
 }
 
 #[test]
@@ -117,7 +126,7 @@ fn version_1_gets_no_with_and_its_own_values() {
         )
         .replace("feed: port sense.level ->", "feed: data port sense.level ->>");
     assert_eq!(
-        proposed(&text, "OrderIrrelevant", "(reference (sense))", "act"),
+        proposed(&text, "OrderIrrelevant", ProposedValue::Threads(vec!["sense".into()]), "act"),
         "+  properties\n+    Chaotic::OrderIrrelevant => (reference sense) applies to act;"
     );
     assert!(declared(&text).ends_with("Chaotic::Base => process Top.base;"));
