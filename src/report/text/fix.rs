@@ -43,7 +43,13 @@ impl Page {
         }
     }
 
-    fn repaired(&mut self, pair: &Repaired, after: &Comparison, ending: Ending, is_late: bool) {
+    fn repaired(
+        &mut self,
+        pair: &Repaired,
+        after: &Comparison,
+        ending: Ending,
+        is_out_of_time: bool,
+    ) {
         let state = match pair.added.len() {
             0 => "as it is".to_owned(),
             added => format!("with {}", words::count(added, "new annotation")),
@@ -66,12 +72,16 @@ impl Page {
         }
         let is_tolerable = |it: &&Finding| {
             !ending.allows_tolerances
+                && !is_out_of_time
                 && it.remedies.iter().any(|it| matches!(it, Remedy::Tolerate(_)))
         };
         let (tolerable, stuck): (Vec<_>, Vec<_>) = after.findings.iter().partition(is_tolerable);
         self.left("Left, for a change of design or for --allow-tolerances", &tolerable);
-        let title =
-            if is_late { "Left when --timeout ran out" } else { "Left, for a change of design" };
+        let title = if is_out_of_time {
+            "Left when --timeout ran out"
+        } else {
+            "Left, for a change of design"
+        };
         self.left(title, &stuck);
         self.sentences("Undecided", &after.undecided);
     }

@@ -121,13 +121,13 @@ fn adding_a_tolerance_never_makes_an_equivalent_variant_different() {
 
 /// The tolerances that are called unused where the base calls a, b, c and d in this order, and
 /// the variant's threads `w`, `x`, `y` and `z` keep all of that but the order of `z`.
-fn unused_when_the_last_is_loose(properties: &str) -> Vec<String> {
+fn unused_when_the_last_is_loose(in_base: &str, properties: &str) -> Vec<String> {
     let outcome = compare_with(
         "thread implementation T.d calls m: {d: subprogram D;}; end T.d;
          thread implementation T.abcd
            calls m: {a: subprogram A; b: subprogram B; c: subprogram C; d: subprogram D;};
          end T.abcd;",
-        "t: thread T.abcd; cpu: processor Safe;",
+        &format!("t: thread T.abcd; cpu: processor Safe; {in_base}"),
         &format!(
             "w: thread T.a; x: thread T.b; y: thread T.c; z: thread T.d; cpu: processor Safe;
              connections c: port w.o -> x.i; d: port x.o -> y.i;
@@ -144,15 +144,16 @@ fn a_tolerance_is_used_if_only_a_chain_of_waived_orders_leads_to_it() {
     let pair = |thread| format!("Chaotic::OrderIrrelevant => (reference (z)) applies to {thread};");
     let ways = ["w", "x", "y"].map(|thread| [task(thread), pair(thread)]);
     for properties in ways.into_iter().multi_cartesian_product() {
-        assert_eq!(unused_when_the_last_is_loose(&properties.concat()), NONE, "{properties:?}");
+        assert_eq!(unused_when_the_last_is_loose("", &properties.concat()), NONE, "{properties:?}");
     }
-    let others = [task("y"), "Chaotic::DataFlowOrderOnly => true;".to_owned()];
-    assert_eq!(unused_when_the_last_is_loose(&others.concat()), NONE);
+    let in_base = format!("properties {}", task("t.a"));
+    assert_eq!(unused_when_the_last_is_loose(&in_base, &[task("x"), task("y")].concat()), NONE);
 }
 
 #[test]
 fn a_tolerance_beside_a_waived_order_is_unused_if_its_own_orders_hold() {
     let unused = unused_when_the_last_is_loose(
+        "",
         "Chaotic::ReorderTolerant => true applies to z;
          Chaotic::OrderIrrelevant => (reference (y)) applies to x;",
     );

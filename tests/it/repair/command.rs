@@ -161,3 +161,12 @@ fn bad_input_is_reported_in_json_and_nothing_is_written() {
         assert_eq!(done.json()["diagnostics"][0]["code"], "unknown-root");
     }
 }
+
+#[test]
+fn what_is_left_when_time_runs_out_is_not_said_to_need_a_tolerance() {
+    let shown = run(repository(), "fix aadl-samples --variant Car.unannotated --timeout 0").out;
+    assert!(
+        shown.contains("Left when --timeout ran out") && !shown.contains("Left, for"),
+        "{shown}"
+    );
+}
