@@ -12,7 +12,7 @@ use super::faults::{self, Losses};
 use super::finding::MAX_WAIVERS_NAMED;
 use super::links::Links;
 use super::quantities::{self, Quantities};
-use super::unused::Usage;
+use super::unused::{Search, Usage};
 use super::waivers::Waivers;
 use super::wording::Wording;
 use super::{Comparison, KeptPair, Kind, Options, Pair, Waived, contrast, replicas};
@@ -101,8 +101,10 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
     options.certifier.iter().for_each(|certifier| certifier.report(&mut round.comparison));
     round.note_quantities(quantities);
     round.usage.credit_unseen(&behaviour, &round.comparison);
-    if !options.is_trial && round.comparison.waived.iter().any(|it| it.kind == Kind::Reorder) {
-        round.usage.credit_uncovered((pair, &links, &footing), &waivers.orders, options);
+    if !options.is_trial {
+        let search =
+            Search { pair, links: &links, footing: &footing, orders: &waivers.orders, options };
+        round.usage.credit_uncovered(&search, &behaviour);
     }
     round.comparison.designs = options.keep_designs.then(|| KeptPair::new(pair, String::new()));
     round

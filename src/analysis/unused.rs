@@ -1,5 +1,7 @@
 //! Finds the tolerances that waive nothing, in any round of a comparison.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::behaviour::{self, Behaviour, Footing};
@@ -13,7 +15,7 @@ use crate::source::Span;
 
 /// After so many searches for the orders that only other waivers uncover, no tolerance of order is
 /// called unused.
-const MAX_SEARCHES: usize = 4;
+const MAX_SEARCHES: usize = 6;
 
 /// Tolerances are known by the place of their association.
 #[derive(Default)]
@@ -53,31 +55,39 @@ impl Usage {
 
     /// Only neighbours in the owed order are findings, so a tolerance may waive just the pairs that
     /// other waivers make neighbours. They show in a search without the tolerances that seem unused.
-    pub fn credit_uncovered(
-        &mut self,
-        (pair, links, footing): (&Pair<'_>, &Links<'_>, &Footing),
-        orders: &Orders<'_>,
-        options: &Options,
-    ) {
-        let options = &Options { certifier: None, ..options.clone() };
-        for _ in 0..MAX_SEARCHES {
-            if !self.unused().any(waives_order) {
-                return;
-            }
-            let [base, variant] = &[pair.base, pair.variant].map(|it| self.with_used_alone(it));
-            let stricter = Pair { base, variant, ..pair.clone() };
-            let owed = Orders::new(&stricter, links);
-            let Ok(found) = behaviour::compare(pair, footing, &[], &owed, options) else { break };
-            if !found.undecided.is_empty() || is_cut(found.reorders.iter().map(|it| it.second)) {
+    pub fn credit_uncovered(&mut self, search: &Search<'_>, behaviour: &Behaviour) {
+        let has_broken = !behaviour.reorders_untolerated.is_empty();
+        if has_broken
+            && self.search_without_suspects(search, !behaviour.reorders.is_empty()).is_none()
+        {
+            self.credit_all(waives_order);
+        }
+    }
+
+    /// Absent if the searches do not settle it.
+    fn search_without_suspects(&mut self, search: &Search<'_>, has_findings: bool) -> Option<()> {
+        let mut searches = 0..MAX_SEARCHES;
+        let mut suspects = self.suspects();
+        while !suspects.is_empty() {
+            searches.next()?;
+            self.credit(search.needed_among(&suspects)?);
+            let before = std::mem::replace(&mut suspects, self.suspects());
+            if before == suspects {
                 break;
             }
-            let known = self.used.len();
-            self.credit(found.reorders.iter().flat_map(|it| orders.by(it.first, it.second)));
-            if self.used.len() == known {
-                return;
+        }
+        // An order that is owed again can hide one behind a finding that is reported anyway.
+        if has_findings && suspects.len() > 1 {
+            (suspects.len() <= searches.len()).then_some(())?;
+            for suspect in suspects {
+                self.credit(search.needed_among(&BTreeSet::from([suspect]))?);
             }
         }
-        self.credit_all(waives_order);
+        Some(())
+    }
+
+    fn suspects(&self) -> BTreeSet<Span> {
+        self.unused().filter(|it| waives_order(it)).map(|it| it.span).collect()
     }
 
     /// Adds what another round has shown.
@@ -107,18 +117,44 @@ impl Usage {
     fn credit_all(&mut self, is_meant: impl Fn(&Annotation) -> bool) {
         self.used.extend(self.written.values().filter(|it| is_meant(it)).map(|it| it.span));
     }
+}
 
-    /// The design without those tolerances of order that are not known to be used.
-    fn with_used_alone(&self, design: &Design) -> Design {
-        let is_used = |id: AnnotationId| self.used.contains(&design.annotations[id].span);
-        let keep = |mark: &mut Mark| *mark = mark.filter(|&id| is_used(id));
-        let mut stricter = design.clone();
-        stricter.tasks.iter_mut().for_each(|task| keep(&mut task.tolerances.reorder));
-        stricter.streams.iter_mut().for_each(|stream| keep(&mut stream.tolerances.reorder));
-        stricter.order_irrelevant.retain(|&(_, id)| is_used(id));
-        keep(&mut stricter.data_flow_order_only);
-        stricter
+/// What it takes to search the orders of a round again.
+pub struct Search<'a> {
+    pub pair: &'a Pair<'a>,
+    pub links: &'a Links<'a>,
+    pub footing: &'a Footing,
+    pub orders: &'a Orders<'a>,
+    pub options: &'a Options,
+}
+
+impl Search<'_> {
+    /// The waivers of the orders that are findings without some tolerances. Absent if the search is
+    /// cut short.
+    fn needed_among(&self, dropped: &BTreeSet<Span>) -> Option<Vec<&Annotation>> {
+        let Self { pair, links, footing, orders, options } = *self;
+        let [base, variant] = &[pair.base, pair.variant].map(|it| without(it, dropped));
+        let stricter = Pair { base, variant, ..pair.clone() };
+        let (owed, options) =
+            (Orders::new(&stricter, links), Options { certifier: None, ..options.clone() });
+        let found = behaviour::compare(pair, footing, &[], &owed, &options).ok()?;
+        let is_whole =
+            found.undecided.is_empty() && !is_cut(found.reorders.iter().map(|it| it.second));
+        is_whole
+            .then(|| found.reorders.iter().flat_map(|it| orders.by(it.first, it.second)).collect())
     }
+}
+
+/// The design without some of its tolerances of order.
+fn without(design: &Design, dropped: &BTreeSet<Span>) -> Design {
+    let stays = |id: AnnotationId| !dropped.contains(&design.annotations[id].span);
+    let sift = |mark: &mut Mark| *mark = mark.filter(|&id| stays(id));
+    let mut stricter = design.clone();
+    stricter.tasks.iter_mut().for_each(|task| sift(&mut task.tolerances.reorder));
+    stricter.streams.iter_mut().for_each(|stream| sift(&mut stream.tolerances.reorder));
+    stricter.order_irrelevant.retain(|&(_, id)| stays(id));
+    sift(&mut stricter.data_flow_order_only);
+    stricter
 }
 
 fn waives_order(tolerance: &Annotation) -> bool {

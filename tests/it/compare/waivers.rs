@@ -159,3 +159,15 @@ fn a_tolerance_beside_a_waived_order_is_unused_if_its_own_orders_hold() {
     );
     assert_eq!(unused, ["`Chaotic::OrderIrrelevant` on `x` waives nothing"]);
 }
+
+#[test]
+fn a_tolerance_is_used_if_an_unused_one_uncovers_its_order() {
+    let outcome = chain(
+        "Chaotic::InOrder => true applies to c;
+         Chaotic::OrderIrrelevant => (reference (x)) applies to y;
+         Chaotic::OrderIrrelevant => (reference (x)) applies to z;",
+    );
+    assert_eq!(outcome.of_kind("reorder"), ["reorder t.b t.c"]);
+    let warnings = outcome.diagnostics.iter().map(|it| &it.message).collect_vec();
+    assert_eq!(warnings, ["`Chaotic::OrderIrrelevant` on `y` waives nothing"]);
+}
