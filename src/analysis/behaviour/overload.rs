@@ -56,7 +56,9 @@ pub fn follow<'a>(
     };
     let mut factor =
         (FIRST_JOBS / side.graph().jobs.len()).clamp(*FIRST_STRETCH.start(), *FIRST_STRETCH.end());
-    while let Some(longer) = setting.stretched(factor, (design, paces)) {
+    while !options.must_stop()
+        && let Some(longer) = setting.stretched(factor, (design, paces))
+    {
         let how = longer.late_unrolling();
         let Ok(next) = Side::with(design, paces, &longer, how, options, Oracle::for_plans) else {
             break;
@@ -83,7 +85,7 @@ pub fn follow<'a>(
                 side.oracle.run(&plan(&side, body)).inspect(|sample| note(sample, &mut open));
             }
         }
-        if options.must_stop() || !open.iter().any(|&task| is_suspect(&side, &slowest, task)) {
+        if !open.iter().any(|&task| is_suspect(&side, &slowest, task)) {
             break;
         }
     }

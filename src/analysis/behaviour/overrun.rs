@@ -119,6 +119,7 @@ fn lateness<'a>(
     let count = tasks.iter().filter(|it| matches!(it, Lateness::Late(..))).count();
     if let Some(longer) =
         longer.as_ref().filter(|_| is_periodic && 0 < count && count < tasks.len())
+        && !inquiry.options.must_stop()
     {
         (setting, (side, tasks)) = (longer, within(longer)?);
     }
@@ -131,6 +132,12 @@ fn lateness<'a>(
     let open = design.tasks.indices().filter(is_open).collect_vec();
     if !open.is_empty() && inquiry.scope.setting.has_periods {
         overload::follow(&side, setting, &open, &mut tasks);
+    }
+    // The longer spans may have been left out.
+    for task in open.into_iter().filter(|_| inquiry.options.must_stop()) {
+        if matches!(tasks[task], Lateness::Never) {
+            tasks[task] = Lateness::Unknown;
+        }
     }
     Some(tasks)
 }
