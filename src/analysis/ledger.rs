@@ -54,7 +54,7 @@ impl Ledger {
                 }
             }
         }
-        all.figures.add(new.figures, modes);
+        let not_shown = all.figures.add(new.figures, modes);
         for (kind, count) in new.compared {
             *all.compared.entry(kind).or_default() += count;
         }
@@ -66,7 +66,8 @@ impl Ledger {
         all.undecided.extend(new.undecided.into_iter().map(in_modes));
         let mut is_new = |list, text: &String| self.sentences.insert((list, text.clone()));
         all.assumptions.extend(new.assumptions.into_iter().filter(|text| is_new(0, text)));
-        all.not_analysed.extend(new.not_analysed.into_iter().filter(|text| is_new(1, text)));
+        all.not_analysed
+            .extend(new.not_analysed.into_iter().chain(not_shown).filter(|text| is_new(1, text)));
         let claims = new.claims.into_iter();
         all.claims
             .extend(claims.filter(|claim| self.claimed.insert((claim.span, claim.path.clone()))));

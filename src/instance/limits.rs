@@ -18,7 +18,7 @@ pub const SEGMENTS: Limit = Limit { most: 4_000_000, what: "connection segments"
 pub const CONNECTIONS: Limit = Limit { most: 2_000_000, what: "connections" };
 pub const STEPS: Limit = Limit { most: 10_000_000, what: "steps along connections" };
 pub const FLOW_STEPS: Limit = Limit { most: 4_000_000, what: "steps along flows" };
-pub const VALUES: Limit = Limit { most: 4_000_000, what: "property values" };
+pub const VALUES: Limit = Limit { most: 3_000_000, what: "property values" };
 pub const VALUE_PARTS: Limit =
     Limit { most: 10_000_000, what: "parts and holders of property values" };
 pub const VALUE_DEPTH: Limit = Limit { most: 64, what: "levels of constants, lists and records" };

@@ -59,7 +59,10 @@ impl<'a> Side<'a> {
                 frames.take_while(|frame| frame.start < span && is_whole(frame.settled)).count()
             })
             .collect();
-        let oracle = oracle(graph, options).map_err(|failure| refusal(design, &failure))?;
+        let mut oracle = oracle(graph, options).map_err(|failure| refusal(design, &failure))?;
+        if setting.cut_off.is_some() {
+            oracle.only_search();
+        }
         Ok(Self { design, paces, oracle, compared, cut_short })
     }
 

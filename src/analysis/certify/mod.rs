@@ -63,6 +63,17 @@ impl Claim {
         self.words().1
     }
 
+    /// A further sentence, where a claim that is true can be too much for its checker.
+    fn limit(self) -> &'static str {
+        match self {
+            Self::LockOrder => " It gives up where very many locks are held at once.",
+            Self::ProbabilityBound => {
+                " It gives up where many pieces of hardware have a LossProbability."
+            }
+            _ => "",
+        }
+    }
+
     fn words(self) -> (&'static str, &'static str) {
         match self {
             Self::SolverProof => ("solver-proof", "solver proofs"),
@@ -180,8 +191,8 @@ impl Certifier {
     pub fn report(&self, comparison: &mut Comparison) {
         let certificate = self.certificate();
         comparison.undecided.extend(certificate.rejected.iter().map(|(claim, count)| {
-            let what = claim.description();
-            format!("The checker did not confirm {count} of the {what} that the verdict rests on.")
+            let (what, limit) = (claim.description(), claim.limit());
+            format!("The checker did not confirm {count} of the {what} that the verdict rests on.{limit}")
         }));
         comparison.certificate = Some(certificate);
     }

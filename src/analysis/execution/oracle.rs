@@ -41,6 +41,10 @@ const FREE_EFFORT: usize = 20_000_000;
 const WHOLE_RUNS: usize = 16;
 const HASTY_EFFORT: usize = 200_000;
 
+/// The same for a design past the limit on jobs, if that is at least so many whole runs.
+const SEARCH_EFFORT: usize = 500_000;
+const SEARCH_RUNS: usize = 4;
+
 fn full_effort(graph: &JobGraph) -> usize {
     FREE_EFFORT + WHOLE_RUNS * graph.events.len()
 }
@@ -255,6 +259,13 @@ impl<'a> Oracle<'a> {
         if self.is_tight {
             self.is_hasty = true;
             self.effort.set(HASTY_EFFORT.max(2 * self.graph.events.len()));
+        }
+    }
+
+    /// No proof can come of this design, which is only searched for differences.
+    pub fn only_search(&mut self) {
+        if self.is_auto() {
+            self.effort.set(SEARCH_EFFORT.max(SEARCH_RUNS * self.graph.events.len()));
         }
     }
 

@@ -89,15 +89,33 @@ impl Figures {
     /// Past this many figures of one kind, those of further combinations of modes are left out.
     const MAX_OVER_MODES: usize = 2_000;
 
-    /// Adds those of one combination of modes.
-    pub fn add(&mut self, new: Self, modes: &str) {
-        fn add<T>(all: &mut Vec<Figure<T>>, new: Vec<Figure<T>>, modes: &str) {
-            if all.len() < Figures::MAX_OVER_MODES {
+    /// Adds those of one combination of modes, and gives a sentence if some are left out.
+    pub fn add(&mut self, new: Self, modes: &str) -> Option<String> {
+        fn add<T>(all: &mut Vec<Figure<T>>, new: Vec<Figure<T>>, modes: &str) -> bool {
+            let fits = all.len() < Figures::MAX_OVER_MODES || new.is_empty();
+            if fits {
                 all.extend(new.into_iter().map(|it| Figure { modes: modes.to_owned(), ..it }));
             }
+            fits
         }
-        add(&mut self.flows, new.flows, modes);
-        add(&mut self.queues, new.queues, modes);
-        add(&mut self.risks, new.risks, modes);
+        let fit = [
+            add(&mut self.flows, new.flows, modes),
+            add(&mut self.queues, new.queues, modes),
+            add(&mut self.risks, new.risks, modes),
+        ];
+        fit.contains(&false).then(|| {
+            let most = Self::MAX_OVER_MODES;
+            format!("Past {most} figures of one kind, those of further modes are compared and not shown.")
+        })
     }
+}
+
+#[test]
+fn figures_that_are_left_out_are_mentioned() {
+    let figure = Figure { subject: String::new(), modes: String::new(), base: None, variant: None };
+    let many =
+        || Figures { risks: vec![figure.clone(); Figures::MAX_OVER_MODES], ..Figures::default() };
+    let mut all = Figures::default();
+    let said = [many(), Figures::default(), many()].map(|new| all.add(new, "m").is_some());
+    assert_eq!((said, all.risks.len()), ([false, false, true], Figures::MAX_OVER_MODES));
 }
