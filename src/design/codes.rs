@@ -11,6 +11,16 @@ crate::diagnostic::codes! {
         example: "feed: port sense.level -> act.level {Timing => Delayed; Chaotic::InOrder => true;};",
         remedy: "Keep Delayed for the previous value, or InOrder for this one.",
     }
+    SEVERAL_WRITERS = "several-writers" {
+        summary: "A data port has two writers in one mode, which AADL forbids. Each is analysed as if it were the only one, so a value that the other overwrites is no finding.",
+        example: "first: port left.level -> act.level;\nsecond: port right.level -> act.level;",
+        remedy: "Give each writer a port of its own, put the connections in different modes, or use an event data port.",
+    }
+    BACKWARD_PARAMETER = "backward-parameter" {
+        summary: "A parameter connection leads to an earlier call, which AADL forbids. That call is taken to get the value of the dispatch before.",
+        example: "calls main: { act: subprogram Act; sense: subprogram Sense; };\nconnections feed: parameter sense.level -> act.level;",
+        remedy: "Swap the calls. If the old value is meant, keep it in a data component that both calls access.",
+    }
     UNBOUND_THREAD = "unbound-thread" {
         summary: "Some threads are bound to processors and others are not. The others share an implicit processor, so their streams to the rest are remote.",
         example: "cpu1: processor Board;\ncpu2: processor Board;\n...\nActual_Processor_Binding => (reference (cpu1)) applies to app.sense;",

@@ -145,6 +145,8 @@ pub struct Connection {
     pub source: End,
     pub destination: End,
     pub segments: SmallVec<[LinkId; 4]>,
+    /// The features between its ends that have a property value, or lie in a group that has one.
+    pub valued_features: List<FeatureId>,
     /// Some segment joins two parts of one component. If not, it only goes up or only goes down.
     pub complete: bool,
     /// Every segment is declared with `<->`.
@@ -306,6 +308,17 @@ impl Instance {
     /// A component, then its parent, and so on up to the root.
     pub fn ancestors(&self, component: ComponentId) -> impl Iterator<Item = ComponentId> {
         std::iter::successors(Some(component), |&at| self.components[at].parent)
+    }
+
+    /// Whether a feature is the `Error` port that a thread has without declaring it.
+    pub fn is_error_port(&self, feature: FeatureId) -> bool {
+        let Feature { name, owner, span, .. } = &self.features[feature];
+        *span == self.components[*owner].span && name.is("Error")
+    }
+
+    /// A feature, then the groups that it lies in, from the inside out.
+    pub fn with_groups(&self, feature: FeatureId) -> impl Iterator<Item = FeatureId> {
+        std::iter::successors(Some(feature), |&at| self.features[at].group)
     }
 
     /// Whether `inner` is `outer` or lies in it.

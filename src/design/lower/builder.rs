@@ -131,6 +131,11 @@ impl<'a> Builder<'a> {
         self.stated(part, property).filter(|found| found.origin.is_written())
     }
 
+    /// A value that is given for a feature, else for the nearest group that it lies in.
+    pub fn written_on_feature(&self, feature: FeatureId, property: Property) -> Option<Found> {
+        self.instance.with_groups(feature).find_map(|at| self.written(at, property))
+    }
+
     pub fn time(&self, part: impl Into<Part>, property: Property) -> Option<Stated<Time>> {
         let found = self.stated(part, property)?;
         Some(Stated { value: Time(found.value.as_time()?), span: found.span })

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::builder::{Builder, Part};
 use super::threads::carries_messages;
 use crate::design::{Access, BodyId, Departure, TaskId, ThreadId};
-use crate::instance::{Carries, ComponentId, ConnectionId, End, FeatureId};
+use crate::instance::{Carries, ComponentId, ConnectionId, End, FeatureId, LinkId};
 use crate::syntax::ast::{Category, FeatureKind};
 
 /// The connections that join two features.
@@ -146,13 +146,20 @@ impl Builder<'_> {
         self.calls[self.instance.features[feature].owner].clone()
     }
 
+    pub fn highest_link(&self, id: ConnectionId) -> LinkId {
+        let segments = self.instance.connections[id].segments.iter().copied();
+        segments
+            .min_by_key(|&link| self.instance.links[link].owner)
+            .expect("a connection has a segment")
+    }
+
     pub fn leave_out_connection(&mut self, topic: &'static str, id: ConnectionId) {
-        let connection = &self.instance.connections[id];
-        let highest =
-            connection.segments.iter().min_by_key(|&&link| self.instance.links[link].owner);
-        let named = highest.filter(|&&link| !self.instance.name(link).as_str().is_empty());
-        self.notes
-            .leave_out(topic, named.map_or(Part::from(connection.source), |&link| link.into()));
+        let link = self.highest_link(id);
+        let part = match self.instance.name(link).as_str() {
+            "" => Part::from(self.instance.connections[id].source),
+            _ => link.into(),
+        };
+        self.notes.leave_out(topic, part);
     }
 
     /// A port or a parameter that is connected to data reads or writes it, without its lock.

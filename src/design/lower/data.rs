@@ -11,6 +11,16 @@ use crate::instance::{ComponentId, End, FeatureId, Property};
 use crate::syntax::ast::{Category, Direction, FeatureKind};
 
 const NO_LOCK: [&str; 4] = ["none_specified", "nonespecified", "none", "read_only"];
+/// The locks of OSATE and Ocarina that are no ceiling locks.
+const PLAIN_LOCKS: [&str; 6] = [
+    "interrupt_masking",
+    "maximum_priority",
+    "priority_inheritance",
+    "spin_lock",
+    "semaphore",
+    "protected_access",
+];
+
 /// The spellings of the ceiling protocol that lack the word.
 const CEILING: [&str; 4] = ["pcp", "ipcp", "icpp", "ocpp"];
 
@@ -109,6 +119,10 @@ impl Builder<'_> {
         if NO_LOCK.contains(&protocol.as_str()) {
             return None;
         }
+        let ceiling = protocol.contains("ceiling") || CEILING.contains(&protocol.as_str());
+        if !ceiling && !PLAIN_LOCKS.contains(&protocol.as_str()) {
+            self.notes.assume("An unknown Concurrency_Control_Protocol is a lock", data);
+        }
         let mut capacity = 1;
         if let Some((value, annotation)) = self.annotated(data, Property::Capacity) {
             capacity = value.as_integer()?;
@@ -119,10 +133,7 @@ impl Builder<'_> {
                 self.diagnostics.push(error.with_help("write 1 or more"));
             }
         }
-        Some(Lock {
-            capacity: u32::try_from(capacity.max(1)).unwrap_or(u32::MAX),
-            ceiling: protocol.contains("ceiling") || CEILING.contains(&protocol.as_str()),
-        })
+        Some(Lock { capacity: u32::try_from(capacity.max(1)).unwrap_or(u32::MAX), ceiling })
     }
 
     /// Whoever reaches a data component also reaches those inside it that others name.

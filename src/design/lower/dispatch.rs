@@ -1,7 +1,5 @@
 //! Which bodies a thread has, and which ports dispatch each.
 
-use std::iter::successors;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
@@ -29,6 +27,10 @@ impl Builder<'_> {
             smallvec![Entry { holder: component.into(), code, ports: SmallVec::new() }];
         let mut positions: FxHashMap<Code, usize> = FxHashMap::default();
         let listed = self.stated(component, Property::DispatchTrigger);
+        if listed.is_some() && !matches!(protocol, Protocol::EventDriven | Protocol::Hybrid) {
+            let topic = "Dispatch_Trigger of threads that are not aperiodic, sporadic or hybrid";
+            self.notes.leave_out(topic, component);
+        }
         let listed =
             listed.map(|it| it.value.items().iter().filter_map(Value::as_reference).collect());
         let features = self.leaf_features(component);
@@ -70,12 +72,15 @@ impl Builder<'_> {
 
     /// `listed` is the thread's `Dispatch_Trigger`, which may name whole groups.
     fn is_trigger(&self, feature: FeatureId, listed: Option<&FxHashSet<Part>>) -> bool {
-        let features = &self.instance.features;
-        let FeatureKind::Port(kind) = features[feature].kind else { return false };
-        features[feature].direction != Some(Direction::Out)
-            && listed.map_or(kind != PortKind::Data, |listed| {
-                successors(Some(feature), |&at| features[at].group)
-                    .any(|at| listed.contains(&at.into()))
+        let declared = &self.instance.features[feature];
+        let by_default = match declared.kind {
+            FeatureKind::Port(kind) => kind != PortKind::Data,
+            FeatureKind::Abstract => false,
+            _ => return false,
+        };
+        declared.direction != Some(Direction::Out)
+            && listed.map_or(by_default, |listed| {
+                self.instance.with_groups(feature).any(|at| listed.contains(&at.into()))
             })
     }
 

@@ -8,6 +8,7 @@ mod dispatch;
 mod entrypoints;
 mod flows;
 mod hardware;
+mod legality;
 mod modal;
 mod notes;
 mod partitions;

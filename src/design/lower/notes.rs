@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::builder::{Builder, Part};
-use crate::instance::{Instance, Property, UnreadKind};
-use crate::syntax::ast::Category;
+use crate::instance::{Association, Instance, Origin, Property, UnreadKind};
+use crate::syntax::ast::{Category, Direction, FeatureKind};
 
 /// How many subjects a sentence names before it only counts them.
 const NAMED_SUBJECTS: usize = 3;
@@ -98,7 +98,43 @@ impl Builder<'_> {
         for association in self.instance.associations() {
             if let Some((_, topic)) = ONLY_READ.iter().find(|(it, _)| *it == association.property) {
                 self.notes.leave_out(topic, association.holder);
+            } else if let Some(topic) = self.unread_on_its_holder(association) {
+                self.notes.leave_out(topic, association.holder);
             }
+        }
+    }
+
+    /// The topic of a value that the design would take from another kind of holder.
+    fn unread_on_its_holder(&self, association: &Association) -> Option<&'static str> {
+        use Category::{Bus, Data, VirtualBus, VirtualProcessor};
+        use Property::*;
+        match association.holder {
+            Part::Component(id) => match (association.property, self.category(id)) {
+                (Period | Deadline | DispatchProtocol, VirtualProcessor | Bus | VirtualBus) => {
+                    Some("Period, Deadline and Dispatch_Protocol of virtual processors and buses")
+                }
+                (Priority, Data) => Some("Priority of data; a ceiling is taken to be high enough"),
+                _ => None,
+            },
+            Part::Feature(id) => {
+                let feature = &self.instance.features[id];
+                match (association.property, feature.kind) {
+                    (Latency, _) => Some("Latency of features"),
+                    (QueueSize, FeatureKind::Access(_)) => {
+                        Some("Queue_Size of subprogram access; any number of calls can wait")
+                    }
+                    (ConcurrencyControlProtocol, _)
+                        if feature.direction == Some(Direction::Requires)
+                            && association.origin != Origin::Classifier =>
+                    {
+                        Some(
+                            "Concurrency_Control_Protocol of required access; only the data's own is a lock",
+                        )
+                    }
+                    _ => None,
+                }
+            }
+            _ => None,
         }
     }
 }

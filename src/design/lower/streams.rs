@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::builder::{Builder, Part};
@@ -14,7 +15,7 @@ use crate::design::{
     codes,
 };
 use crate::diagnostic::Diagnostic;
-use crate::instance::{ConnectionId, FeatureId, Origin, Property, Value};
+use crate::instance::{ConnectionId, FeatureId, Found, LinkId, Origin, Property, Value};
 use crate::source::Span;
 use crate::syntax::ast::{Arrow, FeatureKind, PortKind};
 
@@ -25,6 +26,7 @@ impl Builder<'_> {
         for channel in &wiring.between_threads {
             self.add_port_streams(channel, &wiring, &flows);
         }
+        self.warn_of_rival_writers(&wiring.between_threads);
         for channel in &wiring.between_calls {
             self.add_parameter_stream(channel, &flows);
         }
@@ -44,6 +46,9 @@ impl Builder<'_> {
         }
         if self.instance.features[destination].kind == FeatureKind::Abstract {
             self.notes.assume("A connected abstract feature is a data port", destination);
+        }
+        if self.instance.is_error_port(source) {
+            self.notes.assume("A thread's Error port sends at the end of every dispatch", source);
         }
         let transports: SmallVec<[Transport; 1]> = connections
             .iter()
@@ -97,6 +102,9 @@ impl Builder<'_> {
             let topic = "Parameter connections from a call to itself or to another entrypoint";
             return self.leave_out_connection(topic, channel.connections[0]);
         }
+        if producer > consumer {
+            self.warn_of_backward_parameter(channel);
+        }
         let mut stream = Stream {
             source: self.port(channel.source, true),
             destination: self.port(channel.destination, true),
@@ -132,7 +140,7 @@ impl Builder<'_> {
 
     fn port(&self, feature: FeatureId, wired: bool) -> Port {
         let mut name = String::new();
-        let groups = std::iter::successors(Some(feature), |&at| self.instance.features[at].group);
+        let groups = self.instance.with_groups(feature);
         for &step in groups.collect::<SmallVec<[_; 4]>>().iter().rev() {
             let step = &self.instance.features[step];
             name.extend((!name.is_empty()).then_some('.'));
@@ -152,13 +160,9 @@ impl Builder<'_> {
         let segments = self.segments(&[id], flows);
         let mut transport = self.transport_along(&segments);
         let ports = [channel.source, channel.destination];
-        if transport.binding.as_ref().is_none_or(|binding| !binding.origin.is_written())
-            && let Some(mut of_port) =
-                ports.iter().find_map(|&it| self.written(it, Property::ActualConnectionBinding))
-        {
-            // It is meant for those connections of the port that leave the processor.
-            of_port.origin = Origin::Inherited;
-            transport.binding = Some(of_port);
+        if transport.binding.as_ref().is_none_or(|binding| !binding.origin.is_written()) {
+            let features = ports.iter().chain(&self.instance.connections[id].valued_features);
+            transport.binding = self.binding_of_features(features).or(transport.binding);
         }
         let size = |part: Part| {
             let sizes = [Property::DataSize, Property::SourceDataSize];
@@ -168,6 +172,21 @@ impl Builder<'_> {
         };
         transport.size = ports.into_iter().find_map(|port| size(port.into()));
         transport
+    }
+
+    /// The route that the features along a connection give it. Each adds its hops.
+    fn binding_of_features<'f>(
+        &self,
+        features: impl Iterator<Item = &'f FeatureId>,
+    ) -> Option<Found> {
+        let mut bindings = features
+            .filter_map(|&it| self.written_on_feature(it, Property::ActualConnectionBinding));
+        let first = bindings.next()?;
+        let others = bindings.collect_vec();
+        let hops = [&first].into_iter().chain(&others).flat_map(|it| it.value.items());
+        let hops = hops.unique_by(|hop| hop.as_reference()).cloned().collect();
+        // It is meant for those connections of the port that leave the processor.
+        Some(Found { value: Value::List(hops), origin: Origin::Inherited, ..first })
     }
 
     fn transport_along(&mut self, segments: &Segments) -> Transport {
@@ -204,6 +223,20 @@ impl Builder<'_> {
             }
         };
         (stream.delivery, stream.delivery_span) = (delivery.0, Some(delivery.1));
+        if in_order.is_none() {
+            self.note_timing_beyond_aadl(stream, segments.links[0], ends);
+        }
+    }
+
+    /// AADL itself promises `Immediate` and `Delayed` only at a data port, and on one clock.
+    fn note_timing_beyond_aadl(&mut self, stream: &Stream, link: LinkId, ends: [ThreadId; 2]) {
+        if stream.queue.is_some() {
+            self.notes.assume("Delayed holds at an event or event data port too", link);
+        }
+        let cores = ends.iter().flat_map(|&end| &self.design.threads[end].cores);
+        if ends[0] != ends[1] && !cores.map(|&core| self.design.cores[core].clock).all_equal() {
+            self.notes.assume("Immediate and Delayed hold between different clocks too", link);
+        }
     }
 
     /// Whether a connection is immediate or delayed, by `Timing` or else by the arrows of v1.
@@ -240,12 +273,13 @@ impl Builder<'_> {
 
     /// Whether `Output_Time` lets output leave before its thread's last task ends.
     fn leaves_early(&mut self, port: FeatureId) -> bool {
-        let Some(found) = self.stated(port, Property::OutputTime) else { return false };
+        let Some(found) = self.written_on_feature(port, Property::OutputTime) else { return false };
         let mut early = false;
         for item in found.value.items() {
             let is =
                 |word| item.field("Time").and_then(Value::as_literal).is_some_and(|it| it.is(word));
-            let shifted = item.field("Offset").is_some_and(|it| it.as_time_range() != Some((0, 0)));
+            let none = Value::Range([Value::Real(0.0), Value::Real(0.0)].into());
+            let shifted = item.field("Offset").is_some_and(|offset| *offset != none);
             if is("Deadline") || is("NoIO") {
                 let topic =
                     "Output_Time at the deadline or never; output leaves when its thread ends";

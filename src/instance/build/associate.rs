@@ -6,6 +6,7 @@ use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 use super::Builder;
+use super::early::{EARLY, Waiting};
 use super::evaluate::Site;
 use super::frames::FrameId;
 use super::owners;
@@ -13,23 +14,19 @@ use super::paths::{Elements, Goal};
 use super::vocabulary::Definition;
 use crate::diagnostic::Diagnostic;
 use crate::instance::{Association, ComponentId, Element, Instance, Origin, Property, codes};
-use crate::names::{ClassifierId, MemberKind};
+use crate::names::{ClassifierId, MemberKind, Problem};
 use crate::source::Span;
 use crate::syntax::ast::{
-    ClassifierRef, DeclarationKind, Dialect, ModalValue, PropertyAssociation, ValueKind,
+    ClassifierRef, DeclarationKind, Dialect, ModalValue, Path, PropertyAssociation, ValueKind,
 };
 
-/// The properties that decide which elements and wires there are.
-pub const EARLY: &[Property] =
-    &[Property::ConnectionPattern, Property::ConnectionSet, Property::ActualSubprogramCall];
-
 /// The properties that a port or access feature takes from its classifier.
-const OF_DATA: &[Property] =
+pub const OF_DATA: &[Property] =
     &[Property::DataSize, Property::SourceDataSize, Property::ConcurrencyControlProtocol];
 
 /// Where a list of associations stands.
 #[derive(Clone, Copy)]
-struct Written {
+pub struct Written {
     within: ClassifierId,
     /// The frame of that classifier, from which references start.
     frame: FrameId,
@@ -53,17 +50,6 @@ impl<'n, 'a> Builder<'n, 'a> {
                 self.lint_transitions(frame);
             }
         }
-    }
-
-    /// Finds the values of [`EARLY`] in `top` and the components from `first` on.
-    pub(super) fn associate_early(&mut self, top: ComponentId, first: ComponentId) {
-        std::mem::swap(&mut self.early, &mut self.instance.associations);
-        self.muted(|this| {
-            for component in this.components_from(first).rev().chain((top < first).then_some(top)) {
-                this.associate_frame(this.component_frames[component], Some(EARLY));
-            }
-        });
-        std::mem::swap(&mut self.early, &mut self.instance.associations);
     }
 
     pub(super) fn associate_frame(&mut self, frame: FrameId, only: Option<&'static [Property]>) {
@@ -178,15 +164,43 @@ impl<'n, 'a> Builder<'n, 'a> {
                 return;
             }
         }
-        let targets = self.targets(association, written.holder, definition.is_essential());
+        let targets = match &association.applies_to[..] {
+            paths @ [_, ..] if written.only == Some(EARLY) => {
+                let whole = |path: &'a Path| Waiting { association, written, rest: &path.segments };
+                paths
+                    .iter()
+                    .filter(|path| !path.into_annex)
+                    .flat_map(|path| self.early_targets(written.holder, whole(path)))
+                    .collect()
+            }
+            _ => self.targets(association, written.holder, definition.is_essential()),
+        };
         if written.only.is_none() {
             for &target in &targets {
                 self.check_owner(target, association, definition, written);
                 self.check_constant(target, association);
             }
         }
+        self.assign(association, definition, written, &targets, rivals);
+    }
+
+    pub(super) fn assign(
+        &mut self,
+        association: &'a PropertyAssociation,
+        definition: Definition<'a>,
+        written: Written,
+        targets: &[Element],
+        rivals: Option<Span>,
+    ) {
+        let name = &association.property;
+        if association.append && !self.is_list(definition.declared) {
+            let message = format!("`+=>` extends a list, and `{name}` is none");
+            let error = Diagnostic::error(codes::PROPERTY_TYPE, association.span, message)
+                .with_help("write `=>`");
+            return self.report_value(definition, error.into());
+        }
         let site = Site {
-            scope,
+            scope: self.names.scope(written.within),
             set: None,
             frame: Some(written.frame),
             holder: Some(written.holder),
@@ -197,14 +211,13 @@ impl<'n, 'a> Builder<'n, 'a> {
         for ModalValue { value, in_modes } in association.values.iter().rev() {
             let value = match self.evaluate_for(name, definition.declared, value, site) {
                 Ok(value) => value,
-                Err(problem) if definition.is_essential() => return self.report.add(problem),
-                Err(problem) => return self.report.illegal(problem),
+                Err(problem) => return self.report_value(definition, problem),
             };
-            for &holder in &targets {
+            for &holder in targets {
                 let in_modes = if in_modes.is_empty() {
                     None
                 } else {
-                    self.in_modes(&self.modal_frames(holder, association, written), in_modes)
+                    self.in_modes(&self.modal_frames(holder), in_modes)
                 };
                 let Some(property) = definition.property else { continue };
                 let origin = if association.applies_to.is_empty() {
@@ -231,7 +244,15 @@ impl<'n, 'a> Builder<'n, 'a> {
         }
     }
 
-    fn definition(
+    fn report_value(&mut self, definition: Definition<'a>, problem: Problem<'_>) {
+        if definition.is_essential() {
+            self.report.add(problem)
+        } else {
+            self.report.illegal(problem)
+        }
+    }
+
+    pub(super) fn definition(
         &mut self,
         association: &'a PropertyAssociation,
         written: Written,
@@ -325,16 +346,10 @@ impl<'n, 'a> Builder<'n, 'a> {
         if is_chaotic { self.report.add(diagnostic) } else { self.report.illegal(diagnostic) }
     }
 
-    /// The frames whose modes a value may depend on, the likeliest first.
-    fn modal_frames(
-        &self,
-        target: Element,
-        association: &PropertyAssociation,
-        written: Written,
-    ) -> Vec<FrameId> {
+    /// The frames whose modes a value may depend on. A subcomponent's own hide its parent's.
+    fn modal_frames(&self, target: Element) -> Vec<FrameId> {
         let enclosing = self.instance.ancestors(self.instance.component_of(target));
-        let first = association.applies_to.is_empty().then_some(written.frame);
-        first.into_iter().chain(enclosing.map(|it| self.component_frames[it])).collect()
+        enclosing.map(|it| self.component_frames[it]).collect()
     }
 
     /// The components that have one of the classifiers of an `in binding`.

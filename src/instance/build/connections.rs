@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::Builder;
 use super::arrays::Pairing;
+use super::associate::OF_DATA;
 use crate::diagnostic::Diagnostic;
 use crate::instance::limits::{CONNECTIONS, STEPS};
 use crate::instance::wires::{Wire, WireId};
@@ -145,7 +146,14 @@ impl Builder<'_, '_> {
         let wires = || route.iter().map(|&id| &self.instance.wires.all[id]);
         let (first, last) =
             (self.instance.wires.all[route[0]], self.instance.wires.all[route[route.len() - 1]]);
+        let has_value = |feature: FeatureId| {
+            self.instance.associations.of(feature.into()).any(|it| !OF_DATA.contains(&it.property))
+        };
+        let passed = wires().skip(1).filter_map(|wire| wire.source.as_feature());
         let connection = Connection {
+            valued_features: passed
+                .filter(|&it| self.instance.with_groups(it).any(has_value))
+                .collect(),
             kind: self.carries(first.source, last.destination, first.access),
             source: first.source,
             destination: last.destination,

@@ -125,6 +125,12 @@ impl<'n, 'a> Builder<'n, 'a> {
         Err(Diagnostic::error(CYCLE, ty.span, "this type is defined by itself").into())
     }
 
+    /// A type that is not known may be a list.
+    pub(super) fn is_list(&self, declared: Declared<'a>) -> bool {
+        let ty = self.type_of(&declared.declaration.ty, declared.set);
+        ty.ok().is_none_or(|ty| matches!(ty.kind, TypeKind::List(_)))
+    }
+
     /// The value of a constant and the site where it is written, if `name` is one.
     pub(super) fn constant(
         &mut self,

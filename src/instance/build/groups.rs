@@ -140,7 +140,7 @@ impl Builder<'_, '_> {
     fn copy_members(&mut self, giver: FeatureId, taker: FeatureId, inverted: bool) {
         let features = &self.instance.features;
         let (members, span) = (features[giver].members.clone(), features[taker].span);
-        let depth = std::iter::successors(Some(taker), |&at| features[at].group).count();
+        let depth = self.instance.with_groups(taker).count();
         let count = features.len() + members.len();
         if !(self.fits(GROUP_DEPTH, depth, span) && self.fits(PARTS, count, span)) {
             return;

@@ -6,7 +6,7 @@ use crate::instance::ComponentId;
 use crate::names::Item;
 use crate::names::codes::WRONG_CATEGORY;
 use crate::syntax::ast::Category::{self, *};
-use crate::syntax::ast::{FeatureKind, PortKind};
+use crate::syntax::ast::{Direction, FeatureKind, PortKind};
 
 impl Builder<'_, '_> {
     pub(super) fn check_member(&mut self, owner: ComponentId, item: Item<'_>) {
@@ -18,6 +18,13 @@ impl Builder<'_, '_> {
             }
             Item::Feature(it) if !may_have(outer, it.kind) => {
                 (it.name.span, "this kind of feature".to_owned())
+            }
+            Item::Feature(it)
+                if outer == Subprogram
+                    && matches!(it.kind, FeatureKind::Port(_))
+                    && it.direction != Some(Direction::Out) =>
+            {
+                (it.name.span, "incoming ports".to_owned())
             }
             Item::Sequence(it) if !matches!(outer, Thread | Subprogram) => {
                 (it.span, "calls".to_owned())

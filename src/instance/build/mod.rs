@@ -15,6 +15,7 @@ mod calls;
 mod components;
 mod compound;
 mod connections;
+mod early;
 mod ends;
 mod evaluate;
 mod features;
@@ -66,6 +67,8 @@ pub(super) struct Builder<'n, 'a> {
     followed: FxHashMap<(FrameId, usize), List<ModeId>>,
     /// The values of the properties that decide the structure, which are needed before the rest.
     early: Associations,
+    /// Those of them that apply to something in a call that is not unfolded yet.
+    waiting: FxHashMap<ComponentId, Vec<early::Waiting<'a>>>,
     /// How the links between arrays pair their elements.
     pairings: FxHashMap<LinkId, Pairing>,
     /// Joins that wait for a group without a type to get its members.
@@ -102,6 +105,7 @@ impl<'n, 'a> Builder<'n, 'a> {
             missing: FxHashMap::default(),
             followed: FxHashMap::default(),
             early: Associations::default(),
+            waiting: FxHashMap::default(),
             pairings: FxHashMap::default(),
             open_joins: Vec::new(),
             constants: FxHashMap::default(),

@@ -74,7 +74,7 @@ impl<'n, 'a> Builder<'n, 'a> {
         Some((frame, self.frames[frame].layout.find(name, |kind| goal.admits(kind))?))
     }
 
-    fn step(
+    pub(super) fn step(
         &mut self,
         holder: Element,
         segment: &'a Segment,

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Builder;
-use super::associate::EARLY;
+use super::early::EARLY;
 use super::evaluate::Site;
 use crate::diagnostic::Diagnostic;
 use crate::instance::limits::VALUES;

@@ -55,3 +55,16 @@ fn all_tasks_covers_alternatives_side_by_side_without_multiplying_them() {
     let lowering = Lowering::new(&instance);
     assert_eq!((lowering.modal.len(), lowering.all_tasks().unwrap().tasks.len()), (40, 80));
 }
+
+#[test]
+fn a_value_in_the_block_of_a_subcomponent_follows_its_modes_before_those_of_its_parent() {
+    let instance = instance(
+        "thread implementation T.modal modes on: initial mode; off: mode; end T.modal;",
+        "subcomponents own: thread T.modal {Priority => 1 in modes (on);}; plain: thread T {Priority => 1 in modes (on);};
+         modes on: initial mode; off: mode;",
+    );
+    let lowering = Lowering::new(&instance);
+    assert_eq!(modal(&lowering), [": on off", "own: on off"]);
+    let design = lowering.design(&[1, 0]).0;
+    assert_eq!(["own", "plain"].map(|it| thread(&design, it).priority.is_some()), [true, false]);
+}

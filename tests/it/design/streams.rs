@@ -151,3 +151,117 @@ fn a_port_that_is_connected_to_data_writes_or_reads_it() {
     let writes: Vec<_> = design.tasks.iter().map(|task| task.accesses[0].may_write).collect();
     assert_eq!(writes, [true, false]);
 }
+
+#[test]
+fn output_time_may_have_a_negative_offset_and_stand_on_a_group() {
+    let design = design(
+        "feature group G features o: out data port; end G; thread U features g: feature group G; end U;",
+        "subcomponents a: thread U; b: thread T; connections c: port a.g.o -> b.i;
+         properties Output_Time => ([Time => Completion; Offset => -2 ms .. -1 ms;]) applies to a.g;",
+    );
+    assert_eq!(design.streams[0].departure, Departure::DuringBody);
+}
+
+#[test]
+fn a_data_port_has_one_writer_in_each_mode() {
+    let codes = |connections| {
+        let root = format!("{PAIR} c: thread T; connections {connections}");
+        lower("", &root).1
+    };
+    assert_eq!(codes("x: port a.o -> c.i; y: port b.o -> c.i;"), ["several-writers"]);
+    assert_eq!(codes("x: port a.o -> c.i; y: port a.o -> c.i;"), [""; 0]);
+    assert_eq!(codes("x: port a.done -> c.go; y: port b.done -> c.go;"), [""; 0]);
+    let root = format!(
+        "{PAIR} c: thread T; connections x: port a.o -> c.i in modes (m); y: port b.o -> c.i in modes (n);
+         modes m: initial mode; n: mode;"
+    );
+    assert_eq!(Lowering::new(&instance("", &root)).design(&[0]).1, []);
+}
+
+#[test]
+fn a_parameter_connection_to_an_earlier_call_is_kept_with_a_warning() {
+    let (design, codes) = lower(
+        "thread implementation T.i calls s: { a: subprogram A; b: subprogram B; };
+           connections back: parameter b.o -> a.i; end T.i;",
+        "subcomponents t: thread T.i;",
+    );
+    assert_eq!((streams(&design), codes), (vec!["t.b>t.a".to_owned()], vec!["backward-parameter"]));
+}
+
+#[test]
+fn dispatch_trigger_may_name_an_abstract_feature() {
+    let triggers = |protocol| {
+        let root = format!(
+            "subcomponents a: thread T; u: thread U {{Dispatch_Protocol => {protocol};}};
+             connections c: feature a.done -> u.f;"
+        );
+        let declared = "thread U features f: in feature; properties Dispatch_Trigger => (reference (f)); end U;";
+        design(declared, &root)
+    };
+    assert!(triggers("Aperiodic").streams[0].triggers);
+    assert_listed(&triggers("Background").not_analysed, "Dispatch_Trigger of threads");
+}
+
+#[test]
+fn the_features_along_a_connection_can_give_its_route() {
+    let declarations = format!(
+        "{BOXED} feature group G features o: out data port; end G; thread U features g: feature group G; end U;"
+    );
+    let route = |bindings: &[(&str, &str)]| {
+        let bind = |(bus, at): &(&str, &str)| {
+            format!("Actual_Connection_Binding => (reference ({bus})) applies to {at};")
+        };
+        let root = format!(
+            "subcomponents a: thread U; p: process Box.i; one: processor Cpu; two: processor Cpu;
+               usual: bus Wire; left: bus Wire; right: bus Wire;
+             connections c: port a.g.o -> p.i;
+             properties Actual_Processor_Binding => (reference (one)) applies to a;
+               Actual_Processor_Binding => (reference (two)) applies to p;
+               Actual_Connection_Binding => (reference (usual)); {}",
+            bindings.iter().map(bind).collect::<String>()
+        );
+        let design = design(&declarations, &root);
+        let hops = design.streams[0].routes[0].iter();
+        hops.map(|&hop| design.hardware[hop].element.path.clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(route(&[]), ["usual"]);
+    assert_eq!(route(&[("left", "a.g")]), ["left"]);
+    assert_eq!(route(&[("right", "p.i")]), ["right"]);
+    assert_eq!(route(&[("left", "a.g.o"), ("left", "p.i"), ("right", "p.t.i")]), ["left", "right"]);
+    assert_eq!(route(&[("left", "c"), ("right", "p.i")]), ["left"]);
+}
+
+#[test]
+fn what_is_taken_beyond_the_standard_is_an_assumption() {
+    let design = design(
+        "",
+        &format!(
+            "{PAIR} one: processor Cpu; two: processor Cpu; x: data D {{Concurrency_Control_Protocol => None_Specifed;}};
+             connections c: port a.done -> b.go {{Timing => Delayed;}}; e: port a.Error -> b.go2; k: data access x -> a.d;
+             {PERIODIC} Actual_Processor_Binding => (reference (one)) applies to a;
+               Actual_Processor_Binding => (reference (two)) applies to b;"
+        ),
+    );
+    for words in [
+        "event data port too (c)",
+        "different clocks too (c)",
+        "dispatch (a.Error)",
+        "is a lock (x)",
+    ] {
+        assert_listed(&design.assumptions, words);
+    }
+}
+
+#[test]
+fn a_value_on_a_holder_that_has_no_say_is_listed() {
+    let design = design(
+        "thread U features s: provides subprogram access A {Queue_Size => 2;}; end U;",
+        "subcomponents a: thread T; u: thread U; v: virtual processor Vp {Period => 5 ms;}; x: data D {Priority => 3;};
+         properties Latency => 1 ms .. 2 ms applies to a.o; Concurrency_Control_Protocol => Semaphore applies to a.d;",
+    );
+    for words in
+        ["buses (v)", "high enough (x)", "features (a.o)", "can wait (u.s)", "a lock (a.d)"]
+    {
+        assert_listed(&design.not_analysed, words);
+    }
+}

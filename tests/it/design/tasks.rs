@@ -228,3 +228,19 @@ fn a_call_to_a_protected_object_holds_its_lock() {
         ("c.put", "x")
     );
 }
+
+#[test]
+fn actual_subprogram_call_reaches_a_nested_call() {
+    let design = design(
+        "thread Server features s: provides subprogram access B; end Server;
+         subprogram implementation A.inner calls s: { n: subprogram B; }; end A.inner;
+         subprogram implementation A.outer calls s: { m: subprogram A.inner; }; end A.outer;
+         thread implementation T.i calls s: { c: subprogram A.outer; };
+           properties Actual_Subprogram_Call => reference (own) applies to c.m.n; end T.i;
+         thread implementation T.j extends T.i subcomponents own: subprogram B; end T.j;",
+        "subcomponents t: thread T.j[2]; local: thread T.j; server: thread Server;
+         properties Actual_Subprogram_Call => reference (server.s) applies to t.c.m.n;",
+    );
+    let remote: Vec<_> = design.tasks.iter().map(|task| task.server.is_some()).collect();
+    assert_eq!(remote, [true, true, false]);
+}

@@ -130,3 +130,12 @@ fn a_port_or_data_does_not_hide_a_subprogram_of_its_name() {
     let called = calls.map(|it| it.classifier.as_ref().unwrap().to_string());
     assert_eq!(called.collect::<Vec<_>>(), ["P::A", "P::B"]);
 }
+
+#[test]
+fn a_subprogram_has_no_incoming_port() {
+    let declared = "subprogram E features go: in event port; done: out event port; end E;";
+    assert_eq!(
+        complaints(declared, "subcomponents e: subprogram E;"),
+        ["Warning wrong-category at go"]
+    );
+}

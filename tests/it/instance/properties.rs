@@ -150,3 +150,9 @@ fn a_constant_cannot_be_overridden_whether_or_not_it_is_analysed() {
         );
     }
 }
+
+#[test]
+fn only_a_list_can_be_extended() {
+    let root = "subcomponents t: thread T {Period +=> 5 ms;}; properties Period => 10 ms;";
+    assert_eq!(complaints("", root), ["Error property-type at Period +=> 5 ms;"]);
+}
