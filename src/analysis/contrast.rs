@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::behaviour::Footing;
 use super::behaviour::freshness::Extreme;
 use super::behaviour::scene::{self, Scene};
 use super::behaviour::{Evidence, Shift};
@@ -20,7 +21,7 @@ const MAX_STUCK_SHOWN: usize = 6;
 pub fn add(
     findings: &mut [Finding],
     differences: &[Difference],
-    (pair, links): (&Pair, &Links),
+    (pair, links, footing): (&Pair, &Links, &Footing),
     options: &Options,
 ) {
     let options = &Options { engine: Engine::Auto, certifier: None, ..options.clone() };
@@ -39,7 +40,7 @@ pub fn add(
             scenes.push((scene(pair, links, difference), difference.is_from_second_comparison()));
         }
     }
-    let timelines = scene::play(pair, &Names::new(&alone), &scenes, options);
+    let timelines = scene::play(pair, &footing.paces, &Names::new(&alone), &scenes, options);
     for (finding, timeline) in open.into_iter().zip(timelines) {
         finding.in_base = timeline.filter(|timeline| !timeline.events.is_empty());
     }

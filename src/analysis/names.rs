@@ -127,3 +127,11 @@ fn names_are_as_short_as_stays_unique() {
     let names: Vec<&str> = paths.iter().zip(starts).map(|(path, start)| &path[start..]).collect();
     assert_eq!(names, ["one", "b.two", "a.c.two", "x.c.two", "top"]);
 }
+
+/// The name of a task's job in the run with this number, counted from zero.
+pub fn numbered(name: &str, run: usize) -> String {
+    match run {
+        0 => name.to_owned(),
+        _ => format!("{name}#{}", run + 1),
+    }
+}

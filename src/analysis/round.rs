@@ -88,7 +88,7 @@ pub fn compare(pair: &Pair<'_>, options: &Options) -> Round {
 
     let Judge { mut round, reported, .. } = judge;
     if options.show_base {
-        contrast::add(&mut round.comparison.findings, &reported, (pair, &links), options);
+        contrast::add(&mut round.comparison.findings, &reported, (pair, &links, &footing), options);
     }
     round.diagnostics.extend(wording.base_overruns(&behaviour.base_overruns));
     round.count(pair, &links, &behaviour, replicas);

@@ -137,7 +137,7 @@ impl Search<'_> {
         let stricter = Pair { base, variant, ..pair.clone() };
         let (owed, options) =
             (Orders::new(&stricter, links), Options { certifier: None, ..options.clone() });
-        let found = behaviour::compare(pair, footing, &[], &owed, &options).ok()?;
+        let found = behaviour::compare_orders(pair, footing, &owed, &options).ok()?;
         let is_whole =
             found.undecided.is_empty() && !is_cut(found.reorders.iter().map(|it| it.second));
         is_whole

@@ -149,8 +149,7 @@ enum Shared {
 
 /// Pairs of bodies that can hold each other up or race.
 fn ties(design: &Design, tie: Tie) -> Vec<(BodyId, BodyId)> {
-    let awaited =
-        design.streams.iter_enumerated().filter(|(_, it)| it.is_blocking() || it.triggers);
+    let awaited = design.streams.iter_enumerated().filter(|(_, it)| it.is_awaited());
     let mut ties = awaited.map(|(id, _)| (writer(design, id), reader(design, id))).collect_vec();
     let is_ranked =
         |thread: &&Thread| thread.priority.is_some() || thread.scheduler != Scheduler::default();

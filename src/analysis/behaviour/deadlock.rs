@@ -14,7 +14,7 @@ use crate::design::{BodyId, Design, StreamId};
 pub fn among(design: &Design, graph: &JobGraph, stuck: &Stuck) -> Deadlock {
     let jobs = graph.jobs.iter().filter(|job| stuck[job.end()]);
     let holds_up = |&stream: &StreamId| {
-        let awaited = design.streams[stream].is_blocking() || design.streams[stream].triggers;
+        let awaited = design.streams[stream].is_awaited();
         awaited && graph.messages[stream].iter().any(|message| stuck[message.arrive])
     };
     let streams = design.streams.indices().filter(holds_up).collect_vec();

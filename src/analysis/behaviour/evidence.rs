@@ -7,7 +7,7 @@ use super::story::Story;
 use super::{AgeQuestion, Deadlock, Evidence, grounds};
 use crate::analysis::execution::*;
 use crate::analysis::names::Names;
-use crate::analysis::{Action, Pair, TimelineEvent};
+use crate::analysis::{Action, Pair};
 use crate::design::{Protocol, Time};
 use crate::diagnostic::Label;
 
@@ -168,15 +168,9 @@ impl<'a> Narrator<'a> {
     pub fn tell_deadlock(&self, deadlock: &mut Deadlock) {
         for &id in deadlock.cycle.iter().take(MAX_WAITS_SHOWN) {
             let stream = &self.pair.variant.streams[id];
-            let lane = deadlock.timeline.lane(self.names.lane(stream.consumers[0]));
-            let subject = self.names.variant_task(stream.producer).to_owned();
-            deadlock.timeline.events.push(TimelineEvent {
-                lane,
-                action: Action::Waits,
-                subject,
-                time: None,
-                decisive: true,
-            });
+            let (lane, subject) =
+                (self.names.lane(stream.consumers[0]), self.names.variant_task(stream.producer));
+            deadlock.timeline.add(lane, Action::Waits, subject, true);
         }
     }
 }
@@ -190,7 +184,7 @@ fn grounds_of_freshness(base: &Side, channel: Channel, written: usize, read: usi
     let Channel::Stream(id) = channel else { return Vec::new() };
     let (stream, graph) = (&base.design.streams[id], base.graph());
     let known = written < graph.messages[id].len() && read < base.job_count(stream.consumers[0]);
-    if !known || !graph.is_timed() || stream.is_blocking() || stream.triggers || stream.remote {
+    if !known || !graph.is_timed() || stream.is_awaited() || stream.remote {
         return Vec::new();
     }
     let reader = graph.jobs[base.job(stream.consumers[0], read)];

@@ -22,6 +22,8 @@ pub struct Inquiry<'a> {
     pub is_same: bool,
     /// Whether the variant is known to deadlock, so that only the base is looked at.
     pub is_stuck: bool,
+    /// Whether races and deadlines are left out.
+    pub is_order_only: bool,
     pub ages: &'a [AgeQuestion],
     pub waivers: &'a dyn OrderWaivers,
     pub narrator: &'a Narrator<'a>,
@@ -51,7 +53,7 @@ impl Inquiry<'_> {
     pub fn compare(&self) -> Result<Seen, BadBase> {
         let deadlines = || {
             let mut behaviour = Behaviour::default();
-            if self.scope.has_order && !self.is_stuck {
+            if self.scope.has_order && !self.is_stuck && !self.is_order_only {
                 overrun::compare(self, &mut behaviour);
             }
             if !behaviour.overruns.is_empty() {
@@ -144,10 +146,13 @@ impl Inquiry<'_> {
             Ok(variant) => {
                 let mut sides = Sides { inquiry: self, base, variant, second };
                 behaviour.undecided.extend(setting.cut_off.clone());
-                behaviour.undecided.extend(sides.cut_short());
-                seen.may_uncover |= *has_order && order::compare(&mut sides, behaviour);
+                let cut_short = sides.cut_short();
+                let is_cut_short = cut_short.is_some();
+                behaviour.undecided.extend(cut_short);
+                seen.may_uncover |=
+                    *has_order && order::compare(&mut sides, is_cut_short, behaviour);
                 age::compare(&mut sides, behaviour);
-                if *has_order {
+                if *has_order && !self.is_order_only {
                     race::compare(&mut sides, behaviour);
                 }
             }

@@ -57,7 +57,7 @@ pub fn deadlock(
     if !has_locks(design) {
         return Ok(None);
     }
-    let once = Unrolling { regime: Regime::Untimed, horizon: 1, unstated_as_zero: false };
+    let once = Unrolling::new(Regime::Untimed, 1);
     let untimed = unroll(design, paces, once);
     if suspects(design, &untimed.graph, options).is_empty() {
         return Ok(None);
@@ -74,7 +74,7 @@ pub fn deadlock(
         if unstated_as_zero && !(has_times && lacks_time(design)) {
             break;
         }
-        let how = Unrolling { regime: Regime::Adrift, horizon, unstated_as_zero };
+        let how = Unrolling { unstated_as_zero, ..Unrolling::new(Regime::Adrift, horizon) };
         match search(design, unroll(design, paces, how), options) {
             Ok(None) => {}
             Err(Undecided) => is_open = true,

@@ -18,7 +18,7 @@ struct Margins {
 /// Whether no job that owes any order can have lost one with a job of another cluster.
 pub fn are_kept(sides: &Sides, members: &[JobId]) -> bool {
     let [old, new] = [&sides.base, &sides.variant].map(Margins::of);
-    members.iter().all(|&member| {
+    members.iter().filter(|&&it| sides.is_finished(it)).all(|&member| {
         let was = sides.base.graph().jobs[member];
         let is = sides.variant.graph().jobs[sides.partner(member)];
         (new.over_by[is.end()] <= old.over_by[was.end()]

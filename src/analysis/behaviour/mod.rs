@@ -32,7 +32,7 @@ use itertools::Itertools;
 pub use locks::held_name;
 pub use outcome::*;
 use rayon::prelude::*;
-pub use schedule::{Response, Window};
+pub use schedule::Window;
 pub use survey::{Freshness, Input, Order, Promises, Survey, survey};
 pub use why::{Reasons, why};
 
@@ -66,9 +66,33 @@ pub fn compare(
     waivers: &dyn OrderWaivers,
     options: &Options,
 ) -> Result<Behaviour, BadBase> {
-    let (mut behaviour, is_same) = (Behaviour::default(), footing.is_same);
-    let kept = &compare_rates(pair, &footing.paces, &mut behaviour);
+    let mut behaviour = Behaviour::default();
     locks::compare(pair, footing, options, &mut behaviour)?;
+    compare_runs(pair, footing, Some(ages), waivers, options, behaviour)
+}
+
+/// The same for designs that do not deadlock, with rates and order as the only questions.
+pub fn compare_orders(
+    pair: &Pair,
+    footing: &Footing,
+    waivers: &dyn OrderWaivers,
+    options: &Options,
+) -> Result<Behaviour, BadBase> {
+    compare_runs(pair, footing, None, waivers, options, Behaviour::default())
+}
+
+/// Without `ages`, races and deadlines are not compared either.
+fn compare_runs(
+    pair: &Pair,
+    footing: &Footing,
+    ages: Option<&[AgeQuestion]>,
+    waivers: &dyn OrderWaivers,
+    options: &Options,
+    mut behaviour: Behaviour,
+) -> Result<Behaviour, BadBase> {
+    let (is_order_only, ages, is_same) =
+        (ages.is_none(), ages.unwrap_or_default(), footing.is_same);
+    let kept = &compare_rates(pair, &footing.paces, &mut behaviour);
     let Scopes { whole, parts } = match scopes::choose(pair, &footing.paces, kept, ages) {
         Ok(scopes) => scopes,
         Err(sentence) => {
@@ -78,8 +102,18 @@ pub fn compare(
     };
     behaviour.assumptions.extend(whole.setting.assumptions(&[pair.base, pair.variant]));
     let (narrator, is_stuck) = (&Narrator::new(pair), behaviour.deadlock.is_some());
-    let inquiry =
-        Inquiry { pair, scope: &whole, kept, is_same, is_stuck, ages, waivers, narrator, options };
+    let inquiry = Inquiry {
+        pair,
+        scope: &whole,
+        kept,
+        is_same,
+        is_stuck,
+        is_order_only,
+        ages,
+        waivers,
+        narrator,
+        options,
+    };
     let mut seen = compare_parts(inquiry, &parts)?.map_or_else(|| inquiry.compare(), Ok)?;
     if seen.may_uncover {
         compare_all_orders(inquiry, &mut seen.behaviour)?;
@@ -119,7 +153,7 @@ fn compare_all_orders(whole: Inquiry, behaviour: &mut Behaviour) -> Result<(), B
         return Ok(());
     };
     let Seen { behaviour: all, is_infeasible, .. } =
-        Inquiry { scope, ..whole }.compare_punctual()?;
+        Inquiry { scope, is_order_only: true, ..whole }.compare_punctual()?;
     behaviour.undecided.extend(is_infeasible.then(|| OPEN.to_owned()));
     // Past the limits only a beginning was searched, and what the clusters have shown stands.
     if scope.setting.cut_off.is_none() && !is_infeasible {

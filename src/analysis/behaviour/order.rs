@@ -33,10 +33,9 @@ struct Broken {
 }
 
 /// Tells whether a waived order may uncover one that the scope lacks.
-pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) -> bool {
+pub fn compare(sides: &mut Sides, is_cut_short: bool, behaviour: &mut Behaviour) -> bool {
     let (inquiry, members) = (sides.inquiry, sides.members());
-    let is_cut_short = sides.cut_short().is_some();
-    let unsure =
+    let mut unsure =
         complete(&mut sides.base.oracle, &members, is_cut_short).unwrap_or_else(|TooManyPairs| {
             behaviour.undecided.push(
                 "Orders that the base owes to its schedule: too many pairs of jobs are open."
@@ -44,6 +43,7 @@ pub fn compare(sides: &mut Sides, behaviour: &mut Behaviour) -> bool {
             );
             Vec::new()
         });
+    unsure.retain(|&(_, second)| sides.is_finished(second));
     let everything = suspects(sides, |visit| covers::of_all(&sides.base.oracle, &members, visit));
     behaviour.compared.orders = behaviour.compared.orders.max(everything.compared);
     let mut is_cut = everything.count > MAX_SUSPECTS;
@@ -159,6 +159,7 @@ fn suspects(sides: &Sides, covers: impl FnOnce(&mut Visit)) -> Suspects {
     let partner = |job: JobId| oracle.graph.jobs[sides.partner(job)];
     let (mut suspects, mut sweep) = (Suspects::default(), Sweep::new(&oracle.order));
     covers(&mut |sources, mut found| {
+        found.retain(|&(second, _)| sides.is_finished(second));
         suspects.compared += pair_count(&found);
         if oracle.is_auto() && !found.is_empty() {
             sweep.run(

@@ -12,6 +12,8 @@ use crate::analysis::execution::{Drive, Goal, JobId, Paces, Undecided, Witness, 
 use crate::design::{Design, TaskId, Thread};
 use crate::prose::listed;
 
+const ON_TIME_FOR_EVER: &str = "A task that is on time for two hyper-periods, and before which no work piles up in longer simulations, stays on time.";
+
 /// Whether a task can be unfinished at a deadline.
 #[derive(Clone)]
 pub enum Lateness<'a> {
@@ -30,7 +32,11 @@ pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
     let never = |design: &Design| index_vec![Lateness::Never; design.tasks.len()];
     let is_same = can_be_late(pair.base, &paces[0]) && inquiry.is_same;
     let variant = (!is_same).then(|| lateness(inquiry, pair.variant, &paces[1], &|_| true));
-    let variant = variant.flatten().unwrap_or_else(|| never(pair.variant));
+    let variant = variant.flatten();
+    if variant.as_ref().is_some_and(|it| rests_on_span(&inquiry.scope.setting, &paces[1], it)) {
+        behaviour.assumptions.push(ON_TIME_FOR_EVER.to_owned());
+    }
+    let variant = variant.unwrap_or_else(|| never(pair.variant));
     // Where the variant is on time, the base's being late is only worth a warning.
     let matters = |task: TaskId| {
         pair.in_variant[task].is_some_and(|it| !matches!(variant[it], Lateness::Never))
@@ -71,6 +77,14 @@ pub fn compare(inquiry: &Inquiry, behaviour: &mut Behaviour) {
             "The deadlines of {names}: no proof and no execution was found within the limits."
         ));
     }
+}
+
+/// Whether some task is taken to be on time although work can be left over at the end of the span.
+fn rests_on_span(setting: &Setting, paces: &Paces, tasks: &Tasks) -> bool {
+    let starts_afresh = setting.horizon == setting.span
+        && paces.bodies.iter().all(|pace| pace.drive == Drive::Periodic)
+        && !tasks.iter().any(|it| matches!(it, Lateness::Late(..)));
+    setting.has_periods && !starts_afresh && tasks.iter().any(|it| matches!(it, Lateness::Never))
 }
 
 fn can_be_late(design: &Design, paces: &Paces) -> bool {

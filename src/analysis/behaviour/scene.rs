@@ -45,12 +45,12 @@ pub enum Scene {
 /// the base. A timeline is absent if its jobs lie past the limits.
 pub fn play(
     pair: &Pair,
+    paces: &[Paces; 2],
     names: &Names,
     scenes: &[(Scene, bool)],
     options: &Options,
 ) -> Vec<Option<Timeline>> {
     let mut timelines = vec![None; scenes.len()];
-    let paces = Paces::of_pair(pair);
     let Ok(setting) = Setting::new(&[(pair.base, &paces[0]), (pair.variant, &paces[1])], 1) else {
         return timelines;
     };

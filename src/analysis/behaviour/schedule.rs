@@ -36,8 +36,7 @@ pub fn windows(
     setting: &Setting,
     options: &Options,
 ) -> IndexVec<TaskId, Vec<Window>> {
-    let how =
-        Unrolling { regime: Regime::Punctual, horizon: setting.horizon, unstated_as_zero: false };
+    let how = Unrolling::new(Regime::Punctual, setting.horizon);
     let Ok(side) = Side::new(design, paces, setting, how, options) else { return IndexVec::new() };
     let window = |job: JobId| {
         let (job, bounds) = (side.graph().jobs[job], &side.oracle.bounds);
@@ -75,7 +74,7 @@ pub fn responses(
             is_late: false,
         };
         let response = responses.entry(body.thread).or_insert(blank);
-        for run in (0..side.compared[id]).map(|number| graph.run(id, number)) {
+        for run in side.runs(id) {
             let end = bounds.latest[run.end].time();
             let bound = as_time(end - bounds.earliest[run.release].time());
             response.bound =

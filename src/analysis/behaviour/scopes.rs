@@ -124,7 +124,7 @@ fn in_same_frames(
 /// ends before it starts. A message that leaves during a job can set off another that preempts it,
 /// and a deadline that counts from a message can need its sender to be slow.
 fn can_end_at_once(design: &Design) -> bool {
-    let mut awaited = design.streams.iter().filter(|it| it.is_blocking() || it.triggers);
+    let mut awaited = design.streams.iter().filter(|it| it.is_awaited());
     awaited.all(|it| it.kind != StreamKind::Port || it.departure == Departure::AtEnd)
         && design
             .threads

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::analysis::execution::{
-    Drive, Frames, MAX_TIME, Paces, Picos, Regime, Unrolling, as_time, lcm, picos,
+    Drive, Frames, MAX_TIME, Pace, Paces, Picos, Regime, Unrolling, as_time, lcm, picos,
 };
 use crate::design::{Design, Stated, TaskId, Thread, Time};
 
@@ -25,7 +25,11 @@ pub struct Setting {
     pub span: Picos,
     /// Later jobs cannot meet those that are compared.
     pub horizon: Picos,
+    /// The part of the span after which all repeats, unless work is left over.
+    repeats_after: Picos,
     pub needs_second_comparison: bool,
+    /// Whether one iteration stands for all, although time is analysed.
+    may_lead: bool,
     /// Why the span is shorter than it has to be.
     pub cut_off: Option<String>,
     /// Whether the span is less than the hyper-period of the whole model.
@@ -69,15 +73,18 @@ impl Setting {
         }
         let has_periods = designs[0].1.default_period.is_some();
         let any = |test: &dyn Fn(Paced) -> bool| designs.iter().copied().any(test);
-        let shifted = any(&|(design, paces)| {
-            design.bodies.iter_enumerated().any(|(id, body)| {
-                let (thread, pace) = (&design.threads[body.thread], &paces.bodies[id]);
-                let long_deadline = thread
-                    .deadline
-                    .is_some_and(|deadline| Some(picos(deadline.value)) > pace.own_period);
-                pace.drive == Drive::Periodic && (has_offset(thread) || long_deadline)
+        let any_periodic = |test: fn(&Thread, &Pace) -> bool| {
+            any(&|(design, paces)| {
+                let mut bodies = design.bodies.iter().zip(&paces.bodies);
+                bodies.any(|(body, pace)| {
+                    pace.drive == Drive::Periodic && test(&design.threads[body.thread], pace)
+                })
             })
+        };
+        let outlasts_period = any_periodic(|thread, pace| {
+            thread.deadline.is_some_and(|it| Some(picos(it.value)) > pace.own_period)
         });
+        let shifted = outlasts_period || any_periodic(|thread, _| has_offset(thread));
         let delay = designs
             .iter()
             .map(|&(design, paces)| Frames::longest_open_delay(design, paces))
@@ -91,6 +98,12 @@ impl Setting {
             || windows
             || (has_periods && delay.is_some())
             || relayed_in_time;
+        let is_compared_twice = states_time(designs[0].0) && any(&|(design, _)| lacks_time(design));
+        let may_lead = !is_timed
+            && any_periodic(|_, _| true)
+            && has_periods
+            && any(&|paced| has_instant_access(paced, is_compared_twice));
+        let is_timed = is_timed || may_lead;
 
         let hyper_period =
             designs.iter().map(|(design, paces)| paces.hyper_period(design)).fold(longest, lcm);
@@ -98,7 +111,7 @@ impl Setting {
         let enough = enough.filter(|&enough| enough < hyper_period && keeps_to_frames);
         let hyper_period = enough.unwrap_or(hyper_period);
         let reach = (hops as Picos).saturating_mul(longest + delay.unwrap_or(0));
-        let span = match (has_periods, shifted, delay.is_some() || hops > 1) {
+        let repeats_after = match (has_periods, shifted, delay.is_some() || hops > 1) {
             (false, ..) => longest,
             (true, false, false) => hyper_period,
             (true, false, true) => hyper_period.saturating_add(reach),
@@ -113,14 +126,15 @@ impl Setting {
                     .max(hyper_period.saturating_add(reach).saturating_add(shift - shift % longest))
             }
         };
-        let base = designs[0].0;
+        // Work that is left over from the first hyper-period can add up with that of the second.
+        let span = repeats_after.max(if outlasts_period { 3 * hyper_period } else { 0 });
         let mut setting = Self {
             regime: if is_timed { Regime::Punctual } else { Regime::Untimed },
             span,
             horizon: span,
-            needs_second_comparison: is_timed
-                && states_time(base)
-                && any(&|(design, _)| lacks_time(design)),
+            repeats_after,
+            needs_second_comparison: is_timed && is_compared_twice,
+            may_lead,
             cut_off: None,
             is_shortened: enough.is_some(),
             keeps_to_frames,
@@ -144,15 +158,17 @@ impl Setting {
 
     pub fn unrolling(&self, second_comparison: bool) -> Unrolling {
         let horizon = if self.regime == Regime::Untimed { 1 } else { self.horizon };
-        Unrolling { regime: self.regime, horizon, unstated_as_zero: second_comparison }
+        let Self { regime, may_lead, .. } = *self;
+        Unrolling { regime, horizon, unstated_as_zero: second_comparison, may_lead }
     }
 
-    /// Twice the span, for work that is left over from the first. Absent past the limits.
+    /// Twice as long, for work that is left over from the first. Absent past the limits.
     /// `beyond` is for how long after their frames its runs can still be due, and meet later ones.
     pub fn doubled(&self, beyond: Picos) -> Option<Self> {
-        let horizon = self.horizon + self.span + beyond.min(4 * self.span);
+        let span = self.span.max(2 * self.repeats_after);
+        let horizon = self.horizon - self.span + span + beyond.min(2 * span);
         let fits = self.has_periods && self.cut_off.is_none() && horizon < MAX_TIME;
-        fits.then(|| Self { span: 2 * self.span, horizon, ..self.clone() })
+        fits.then(|| Self { span, horizon, ..self.clone() })
     }
 
     /// So many times the span, or as much as the limit on jobs allows. Absent if that is no more.
@@ -165,7 +181,7 @@ impl Setting {
     }
 
     pub fn late_unrolling(&self) -> Unrolling {
-        Unrolling { regime: Regime::Late, horizon: self.horizon, unstated_as_zero: true }
+        Unrolling { unstated_as_zero: true, ..Unrolling::new(Regime::Late, self.horizon) }
     }
 
     pub fn assumptions(&self, designs: &[&Design]) -> Vec<String> {
@@ -270,6 +286,17 @@ pub fn jobs_per_pico((design, paces): Paced) -> f64 {
 
 fn has_offset(thread: &Thread) -> bool {
     thread.offset.is_some_and(|offset| offset.value > Time(0))
+}
+
+/// Whether a job of no time, which a periodic release cannot preempt, may come before that release
+/// and be at unprotected data. Only a race can tell it from a job that is very short.
+fn has_instant_access((design, paces): Paced, is_unstated_zero: bool) -> bool {
+    design.tasks.iter_enumerated().any(|(id, task)| {
+        let time = design.threads[design.executor_of(id)].execution_time.or(task.execution_time);
+        time.map_or(is_unstated_zero, |time| time.value == Time(0))
+            && paces.bodies[task.body].drive != Drive::Periodic
+            && task.accesses.iter().any(|access| design.data[access.data].lock.is_none())
+    })
 }
 
 /// How far a job can lie behind the start of its frame.

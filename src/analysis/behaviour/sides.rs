@@ -2,7 +2,7 @@
 
 use super::Inquiry;
 use super::side::Side;
-use crate::analysis::execution::JobId;
+use crate::analysis::execution::{JobId, each};
 use crate::design::TaskId;
 use crate::prose::listed;
 
@@ -21,13 +21,30 @@ impl Sides<'_> {
             .map_or(0, |partner| self.base.job_count(task).min(self.variant.job_count(partner)))
     }
 
-    /// The base's jobs that have partners.
+    /// The base's jobs that have partners, with those past the span that can meet the compared ones.
     pub fn members(&self) -> Vec<JobId> {
-        self.inquiry
-            .kept
-            .indices()
-            .flat_map(|task| self.base.jobs(task).take(self.job_count(task)))
-            .collect()
+        let setting = &self.inquiry.scope.setting;
+        let looks_on =
+            !setting.is_shortened && setting.cut_off.is_none() && setting.span < setting.horizon;
+        let unrolled = |side: &Side, task: TaskId| {
+            let body = side.design.tasks[task].body;
+            match looks_on && !side.cut_short[body] {
+                true => each(&side.graph().runs_of[body]).len(),
+                false => side.compared[body],
+            }
+        };
+        let of_task = |(task, partner): (TaskId, &Option<TaskId>)| {
+            let count =
+                partner.map_or(0, |it| unrolled(&self.base, task).min(unrolled(&self.variant, it)));
+            (0..count).map(move |number| self.base.job(task, number))
+        };
+        self.inquiry.kept.iter_enumerated().flat_map(of_task).collect()
+    }
+
+    /// Whether no job that is left out can come before this member starts, in either design. Any
+    /// other is compared only as the first of a pair, and can lie between two.
+    pub fn is_finished(&self, member: JobId) -> bool {
+        self.base.is_finished(member) && self.variant.is_finished(self.partner(member))
     }
 
     pub fn partner(&self, member: JobId) -> JobId {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::side::Side;
 use crate::analysis::execution::*;
-use crate::analysis::names::Names;
+use crate::analysis::names::{Names, numbered};
 use crate::analysis::{Action, Lane, Timeline, TimelineEvent};
 use crate::design::{StreamId, Time};
 
@@ -36,10 +36,7 @@ impl<'a> Story<'a> {
 
     pub fn name(&self, job: JobId) -> String {
         let (graph, job) = (self.side.graph(), self.side.graph().jobs[job]);
-        match graph.number_of(job.run) {
-            0 => self.names.variant_task(job.task).to_owned(),
-            number => format!("{}#{}", self.names.variant_task(job.task), number + 1),
-        }
+        numbered(self.names.variant_task(job.task), graph.number_of(job.run))
     }
 
     pub fn time(&self, event: EventId) -> Option<Time> {

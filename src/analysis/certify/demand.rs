@@ -30,6 +30,8 @@ pub struct Demand<'a> {
     work: IndexVec<LegId, Picos>,
     /// Whether a lock can hold the leg up while its core is idle.
     can_stall: IndexVec<LegId, bool>,
+    /// Whether each leg of the queue holds its core from start to end, and no other lock.
+    is_unbroken: IndexVec<QueueId, bool>,
     effort: usize,
 }
 
@@ -60,8 +62,13 @@ impl<'a> Demand<'a> {
             let pools = each(&leg.jobs).map(|job| graph.jobs[job].pool).dedup();
             pools.fold(0, |sum, pool| plus(sum, pool.map_or(ENDLESS, |pool| graph.pools[pool])))
         };
+        let holds_core = |&leg: &LegId| {
+            let lock = locks_of(graph, &graph.legs[leg]).exactly_one();
+            lock.is_ok_and(|lock| matches!(graph.locks[lock].guards, Guarded::Queue(_)))
+        };
         let mut demand = Self {
             graph,
+            is_unbroken: legs.iter().map(|legs| legs.iter().all(holds_core)).collect(),
             lasts_until: IndexVec::new(),
             legs,
             work: graph.legs.iter().map(work).collect(),
@@ -104,9 +111,11 @@ impl<'a> Demand<'a> {
     }
 
     pub fn bound_ends(&mut self, proved: &mut Proved, id: LegId) {
+        let (queue, work) = (self.graph.legs[id].queues[0], self.work[id]);
+        let contested = if self.is_unbroken[queue] { work.min(1) } else { work };
         for ready in self.moments_ready(proved, id) {
-            if let Some(end) = self.finish(proved, (id, ready), self.work[id]) {
-                self.cap_ends(proved, (self.graph.legs[id].queues[0], id), ready, end, true);
+            if let Some(end) = self.finish(proved, (id, ready), contested) {
+                self.cap_ends(proved, (queue, id), ready, plus(end, work - contested), true);
             }
         }
     }
@@ -185,14 +194,15 @@ impl<'a> Demand<'a> {
         let earliest = |it: LegId| proved.earliest[graph.legs[it].steps.start];
         let latest = |it: LegId| proved.latest[graph.legs[it].steps.end - 1];
         let run = |it: LegId| graph.jobs[graph.legs[it].jobs.start].run;
-        let level = leg.priority.filter(|_| !leg.takes_locks);
+        let can_block = |leg: &Leg| leg.takes_locks && !self.is_unbroken[queue];
+        let level = leg.priority.filter(|_| !can_block(leg));
+        let is_outranked = |it: LegId| graph.legs[it].priority.is_some_and(|own| Some(own) < level);
         let competes = |it: LegId| {
-            let is_outranked = graph.legs[it].priority.is_some_and(|own| Some(own) < level);
-            it != id && !is_outranked && !(graph.same_body(it, id) && run(it) > run(id))
+            it != id && !is_outranked(it) && !(graph.same_body(it, id) && run(it) > run(id))
         };
         let arrives_by = |it: LegId| {
             let other = &graph.legs[it];
-            let can_idle = level.is_some() && (other.priority.is_none() || other.takes_locks);
+            let can_idle = level.is_some() && (other.priority.is_none() || can_block(other));
             match can_idle || self.can_stall[it] {
                 true => latest(it),
                 false => proved.enabled_by(graph, other.steps.start),
@@ -212,6 +222,10 @@ impl<'a> Demand<'a> {
                 let moment = arrives_by(it).min(ready).max(from);
                 (self.supply(queue, moment), self.work_from(proved, queue, it, from))
             };
+            // Where nothing is preempted, a busy period begins with the rest of one outranked leg.
+            let holders = early.iter().filter(|&&it| is_outranked(it) && latest(it) >= origin);
+            let held = holders.map(|&it| self.work[it]).max().filter(|_| self.is_unbroken[queue]);
+            let work = plus(work, held.unwrap_or(0));
             let backlog = early.iter().filter(counts).map(load).chain([(arrival, work)]).sorted();
             let mut end = backlog.fold(0, |end, (at, work)| plus(at.max(end), work));
             seen += early.len();

@@ -35,7 +35,7 @@ fn audit(root: &str, check: impl FnOnce(&mut Oracle, &Auditor)) -> Certificate {
     let (design, certifier) = (design(MODEL, root), Certifier::default());
     let (regime, horizon) =
         if root == "Top.rates" { (Regime::Punctual, 8 * MS) } else { (Regime::Untimed, 1) };
-    let how = Unrolling { regime, horizon, unstated_as_zero: false };
+    let how = Unrolling::new(regime, horizon);
     let graph = unroll(&design, &Paces::of_design(&design), how).graph;
     let options = Options { certifier: Some(certifier.clone()), ..Options::default() };
     let mut oracle = Oracle::new(graph, &options).ok().unwrap();
@@ -140,7 +140,7 @@ fn a_take_on_a_cycle_of_locks_must_be_a_suspect() {
       end Top.impl;
     end Model;";
     let design = design(model, "Top.impl");
-    let how = Unrolling { regime: Regime::Untimed, horizon: 1, unstated_as_zero: false };
+    let how = Unrolling::new(Regime::Untimed, 1);
     let graph = unroll(&design, &Paces::of_design(&design), how).graph;
     let suspects = suspects(&design, &graph, &Options::default());
     assert!(covers_all_cycles(&design, &graph, &suspects));

@@ -20,6 +20,7 @@ use crate::analysis::sat::{Answer, Formula, Lit, Model, Relation};
 use crate::design::{ClockId, CoreId};
 
 mod cycles;
+mod inversions;
 mod scheduling;
 #[cfg(test)]
 mod tests;
@@ -93,6 +94,13 @@ impl<'a> Encoding<'a> {
     pub fn learn(&mut self, impossible: &Question) {
         if let ([done], [pending]) = (&impossible.done[..], &impossible.pending[..]) {
             self.formula.implies(self.cut[*done], self.cut[*pending]);
+            // On one clock that holds at every tick, which spares later questions the same proof.
+            let (nodes, ticks) = (&self.shape.nodes, self.ticks_of(*done));
+            let is_on_one_clock =
+                self.shape.is_timed() && nodes[*done].clock == nodes[*pending].clock;
+            for state in ticks.map(State::After).filter(|_| is_on_one_clock) {
+                self.formula.implies(self.has(*done, state), self.has(*pending, state));
+            }
         }
     }
 

@@ -292,6 +292,12 @@ impl JobGraph {
         self.locks.iter().map(private).collect()
     }
 
+    /// Whether the only lock of a leg is that of a scheduler that does not preempt.
+    pub fn only_keeps_core(&self, leg: LegId) -> bool {
+        let leg = &self.legs[leg];
+        leg.takes_locks && each(&leg.steps).all(|step| self.held_by(step).is_none())
+    }
+
     pub fn spans_clocks(&self, lock: LockId) -> bool {
         let mut clocks = self.locks[lock].takes.iter().map(|&take| self.events[take].clock);
         clocks.next().is_some_and(|first| clocks.any(|clock| clock != first))

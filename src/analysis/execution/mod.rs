@@ -40,7 +40,7 @@ pub use frames::{Frame, Frames, handed_over, open_ended_delay, work};
 pub use graph::*;
 pub use moment::{MAX_TIME, Moment, Picos, Windows, as_time, lcm, picos};
 pub use oracle::{Infeasible, Oracle, Outcome, Undecided};
-pub use pace::{Drive, Paces, Rate, reader, writer};
+pub use pace::{Drive, Pace, Paces, Rate, reader, writer};
 pub use plan::Plan;
 pub use sample::{Goal, Sample, Witness};
 pub use stuck::{Stuck, stuck};

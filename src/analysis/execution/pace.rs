@@ -109,7 +109,7 @@ impl Paces {
     /// Whether the messages of a stream are unrolled.
     pub fn follows(&self, design: &Design, id: StreamId) -> bool {
         let stream = &design.streams[id];
-        let is_awaited = stream.kind != StreamKind::Port || stream.is_blocking() || stream.triggers;
+        let is_awaited = stream.kind != StreamKind::Port || stream.is_awaited();
         is_awaited || self.sampled.as_ref().is_none_or(|sampled| sampled.contains(&id))
     }
 

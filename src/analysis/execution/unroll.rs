@@ -22,6 +22,15 @@ pub struct Unrolling {
     /// The runs whose frames start before this are included.
     pub horizon: Picos,
     pub unstated_as_zero: bool,
+    /// Whether what is not periodic can come before the releases at time zero, as in one iteration.
+    pub may_lead: bool,
+}
+
+impl Unrolling {
+    /// With all times as they are stated.
+    pub fn new(regime: Regime, horizon: Picos) -> Self {
+        Self { regime, horizon, unstated_as_zero: false, may_lead: false }
+    }
 }
 
 /// A job graph, with what its edges alone can tell.
@@ -182,7 +191,8 @@ impl<'a> Builder<'a> {
 
     /// The event does not happen before its own clock reaches the time.
     fn not_before(&mut self, event: EventId, time: Picos) {
-        if let Some(clock) = self.graph.events[event].clock.filter(|_| self.graph.is_timed()) {
+        let must_wait = self.graph.is_timed() && (time > 0 || !self.how.may_lead);
+        if let Some(clock) = self.graph.events[event].clock.filter(|_| must_wait) {
             let instant = self.instant(clock, time);
             self.waits.push((instant, event));
         }

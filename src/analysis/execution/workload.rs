@@ -36,6 +36,8 @@ struct QueueLoad {
     reach: Vec<Moment>,
     /// Whether bounding its legs one by one can gain nothing.
     settled: bool,
+    /// Whether each leg keeps the core from its start to its end, and waits for no other lock.
+    is_non_preemptive: bool,
 }
 
 impl<'a> Workload<'a> {
@@ -59,6 +61,7 @@ impl<'a> Workload<'a> {
         for queue in &mut queues {
             queue.legs.sort_by_key(|&leg| bounds.earliest[graph.legs[leg].steps.start]);
             queue.busy = queue.legs.iter().copied().filter(|&leg| work[leg] > 0).collect();
+            queue.is_non_preemptive = queue.legs.iter().all(|&leg| graph.only_keeps_core(leg));
         }
         let private = graph.private_locks();
         let outside =
@@ -135,11 +138,15 @@ impl<'a> Workload<'a> {
     pub fn bound_leg(&mut self, bounds: &mut Bounds, id: LegId) {
         let queue = self.graph.legs[id].queues[0];
         // A leg that may take any time is bounded by its deadline alone.
-        if !self.queues[queue].settled
-            && self.work[id] < UNBOUNDED
-            && let Some(end) = self.served_by(bounds, id, self.work[id])
-        {
-            self.apply(bounds, queue, id, bounds.latest_ready(self.graph, id), end);
+        if self.queues[queue].settled || self.work[id] >= UNBOUNDED {
+            return;
+        }
+        // Nothing comes between a leg that keeps the core and the rest of its work.
+        let rest =
+            if self.queues[queue].is_non_preemptive { (self.work[id] - 1).max(0) } else { 0 };
+        if let Some(done) = self.served_by(bounds, id, self.work[id] - rest) {
+            let done = Done { end: done.end + rest, ..done };
+            self.apply(bounds, queue, id, bounds.latest_ready(self.graph, id), done);
         }
     }
 
@@ -169,7 +176,8 @@ impl<'a> Workload<'a> {
         let earliest = |other: LegId| bounds.earliest[graph.legs[other].steps.start];
         let latest = |other: LegId| bounds.latest[graph.legs[other].steps.end - 1];
         // While it waits for a lock, any leg can run.
-        let level = leg.priority.filter(|_| !leg.takes_locks);
+        let rank = |leg: &Leg| leg.priority.filter(|_| !leg.takes_locks || load.is_non_preemptive);
+        let level = rank(leg);
         let in_the_way = |other: LegId| {
             let later_run = other > id
                 && graph.same_body(other, id)
@@ -180,7 +188,7 @@ impl<'a> Workload<'a> {
         };
         // A leg that can be held up by those that this one outranks may come at any time.
         let latest_arrival = |other: LegId| {
-            let ranked = graph.legs[other].priority.is_some() && !graph.legs[other].takes_locks;
+            let ranked = rank(&graph.legs[other]).is_some();
             let steady = !self.waits_outside[other] && (level.is_none() || ranked);
             if steady { bounds.latest_ready(graph, other) } else { latest(other) }
         };
@@ -193,9 +201,18 @@ impl<'a> Workload<'a> {
         let mut seen = 0;
         // Work from before the origin counts only as far as its bounds let it last.
         let from_origin = |origin: Moment| {
+            // One less urgent leg may have the core when the others become ready.
+            let begun = pending_from(origin)
+                .iter()
+                .take_while(|&&it| load.is_non_preemptive && earliest(it) <= ready);
+            let blockers = begun
+                .inspect(|_| seen += 1)
+                .filter(|&&it| graph.legs[it].priority.is_some_and(|it| Some(it) < level));
+            let blocking =
+                blockers.filter(|&&it| latest(it) >= origin).map(|&it| self.work[it]).max();
             let mut loads = vec![Load {
                 arrival: self.supply(queue, ready.time()),
-                work,
+                work: work + blocking.unwrap_or(0),
                 expiry: UNBOUNDED,
                 level: 0,
             }];

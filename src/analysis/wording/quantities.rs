@@ -4,6 +4,7 @@ use super::faults::MAX_FAULTS;
 use super::{Details, Wording, at_stream, flag};
 use crate::analysis::difference::Carried;
 use crate::analysis::faults::Fault;
+use crate::analysis::names::numbered;
 use crate::analysis::quantities::{Exceeded, Need, Occupancy, Overflow, Overrisk, chance};
 use crate::analysis::{Action, Remedy, Timeline};
 use crate::design::{Delivery, TaskId};
@@ -72,10 +73,6 @@ impl Wording<'_> {
     /// The early read, the messages that follow it, and the late read.
     fn filling(&self, carried: Carried<'_>, overflow: &Overflow) -> Option<Timeline> {
         let (fill, mut timeline) = (overflow.fill.as_ref()?, Timeline::default());
-        let numbered = |name: &str, run: usize| match run {
-            0 => name.to_owned(),
-            _ => format!("{name}#{}", run + 1),
-        };
         let (consumer, port) =
             (carried.link.consumer, &carried.link.last(self.variant).destination.name);
         let job = |run| numbered(self.names.variant_task(consumer), run);

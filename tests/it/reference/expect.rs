@@ -22,18 +22,18 @@ pub enum Unknown {
     Endless,
     /// No execution of the variant is in time, and it is open which tasks are late.
     SlowBacklog,
-    /// It leaves overruns open, and the product leaves deadlines undecided.
-    OpenInBoth,
 }
 
-/// What the product must answer, but for findings about faults and queues.
+/// What the product must answer, but for findings about faults and queues. `further` hyper-periods
+/// are compared behind those in which the product must find all.
 pub fn expect(
     models: &[Model; 2],
     flavour: Flavour,
+    further: Time,
     most_states: usize,
 ) -> Result<Answer, Unknown> {
     let refused = |code| Ok(Answer { errors: [code].into(), ..Answer::default() });
-    let pair = Pair::new(models, flavour);
+    let pair = Pair::new(models, flavour, further);
     let stuck = [0, 1].map(|side| pair.unrolled[side].stuck(&pair.paced[side]));
     if pair.matched.is_empty() {
         return refused("nothing-matched");
@@ -127,14 +127,14 @@ fn readings(paced: &[Paced; 2], flavour: Flavour, has_gateway: bool) -> Vec<Read
     let is_timed = periods.len() > 1
         || paced.iter().any(|paced| has_windows(paced) || has_periods && leaves_frame(paced));
     let lacks_time = |paced: &Paced| threads(paced).any(|at| paced.time(at).is_none());
-    if !is_timed {
-        let passes_time = flavour == Flavour::Timed && has_periods;
-        vec![if passes_time { Reading::AlikeIterations } else { Reading::OneIteration }]
-    } else if states_time(&paced[0]) && paced.iter().any(lacks_time) {
-        vec![Reading::AsStated, Reading::UnstatedTimesZero]
-    } else {
-        vec![Reading::AsStated]
-    }
+    let both = match is_timed {
+        true => [Reading::AsStated, Reading::UnstatedTimesZero],
+        false if flavour == Flavour::Timed && has_periods => {
+            [Reading::AlikeIterations, Reading::AlikeWithTimesZero]
+        }
+        false => return vec![Reading::OneIteration],
+    };
+    both[..1 + usize::from(states_time(&paced[0]) && paced.iter().any(lacks_time))].to_vec()
 }
 
 struct Pair<'a> {
@@ -153,7 +153,7 @@ struct Pair<'a> {
 }
 
 impl<'a> Pair<'a> {
-    fn new(models: &'a [Model; 2], flavour: Flavour) -> Self {
+    fn new(models: &'a [Model; 2], flavour: Flavour, further: Time) -> Self {
         let (paced, hyper_period) = pace(models);
         let links = [links(&models[0], &models[1]), links(&models[1], &models[0])];
         let has_gateway = links.iter().flatten().any(|link| link.hops.len() > 1);
@@ -169,7 +169,7 @@ impl<'a> Pair<'a> {
         let has_long_jobs = models.iter().flat_map(|it| &it.threads).any(is_long);
         let delays = paced.iter().flat_map(|it| (0..it.streams.len()).map(|at| it.delay(at)));
         let in_flight = delays.flatten().max().map_or(0, |it| (it / hyper_period).max(1));
-        let periods = if is_single { 1 } else { 2 + in_flight.max(has_long_jobs.into()) };
+        let periods = if is_single { 1 } else { 2 + in_flight.max(has_long_jobs.into()) + further };
         let compared = hyper_period * periods;
         let runs = paced.iter().flat_map(|paced| paced.unroll(compared).runs).flatten();
         let last = runs.map(|run| run.horizon).max().unwrap();

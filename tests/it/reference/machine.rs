@@ -15,6 +15,7 @@ pub enum Reading {
     OneIteration,
     /// One period and no shift: time passes, but any thread may come before the periodic ones.
     AlikeIterations,
+    AlikeWithTimesZero,
     AsStated,
     UnstatedTimesZero,
     /// Unstated times and delays are zero, clocks are aligned, and late jobs run on.
@@ -220,7 +221,10 @@ impl<'a> Machine<'a> {
     fn happen(&self, state: &State, thread: usize) -> Option<State> {
         let frame = self.next_cause(state, thread)?.frame;
         let Clock { now, is_past_instant } = state.clocks[self.clocks[thread]];
-        let may_lead = matches!(self.reading, Reading::OneIteration | Reading::AlikeIterations);
+        let may_lead = matches!(
+            self.reading,
+            Reading::OneIteration | Reading::AlikeIterations | Reading::AlikeWithTimesZero
+        );
         let now = Time::from(now);
         let has_begun = frame < now || frame == now && (is_past_instant || may_lead);
         (has_begun && self.has_cleared(state, frame)).then(|| {
@@ -351,7 +355,10 @@ impl<'a> Machine<'a> {
     }
 
     fn is_unstated_zero(&self) -> bool {
-        matches!(self.reading, Reading::UnstatedTimesZero | Reading::Overrun)
+        matches!(
+            self.reading,
+            Reading::UnstatedTimesZero | Reading::AlikeWithTimesZero | Reading::Overrun
+        )
     }
 
     fn has_time(&self, state: &State, thread: usize) -> bool {

@@ -126,6 +126,21 @@ fn a_trigger_arrives_within_the_frame_of_its_run() {
     assert_agree(&[15973]);
 }
 
+#[test]
+fn jobs_just_past_the_span_are_compared_and_can_lie_between_others() {
+    assert_agree(&[53, 11972, 22617]);
+}
+
+#[test]
+fn work_that_outlasts_its_period_can_break_an_order_only_in_the_third_hyper_period() {
+    assert_agree(&[21151]);
+}
+
+#[test]
+fn the_solver_sees_within_a_tick_that_an_urgent_reader_follows_its_writer() {
+    assert_agree(&[3119, 44499]);
+}
+
 /// For timed pairs that the reference must be able to answer.
 fn assert_agree(seeds: &[u64]) {
     let tally = agree(Flavour::Timed, Engine::Auto, seeds.to_vec());
@@ -187,27 +202,32 @@ struct Trial {
 }
 
 impl Trial {
+    /// A finding that the reference lacks must show once it compares a further hyper-period.
     fn new(models: &[Model; 2], flavour: Flavour, engine: Engine) -> Result<Self, Unknown> {
-        let mut expected = expect(models, flavour, MOST_STATES)?;
+        let expected = expect(models, flavour, 0, MOST_STATES)?;
         let text = text::pair_text(models);
         let panicked = |_| Answer { errors: ["panic"].into(), ..Answer::default() };
-        let mut found =
+        let found =
             std::panic::catch_unwind(|| product::answer(&text, engine)).unwrap_or_else(panicked);
+        let trial = Self::of(expected, found.clone());
+        let longer = trial.symptom().filter(|it| it.starts_with("invents"));
+        let longer = longer.and_then(|_| expect(models, flavour, 1, 4 * MOST_STATES).ok());
+        Ok(longer.map_or(trial, |expected| Self::of(expected, found)))
+    }
+
+    fn of(mut expected: Answer, mut found: Answer) -> Self {
         let deadlocks = expected.findings.iter().any(|finding| finding.0 == "deadlock");
         let is_compared = |(kind, _): &Finding| match *kind {
             "missing" | "added" | "disconnected" | "deadlock" => true,
             "rate" | "reorder" | "stale" | "early" | "overrun" | "race" => !deadlocks,
             _ => false,
         };
-        if found.doubts_only_deadlines && !expected.open.is_empty() {
-            return Err(Unknown::OpenInBoth);
-        }
         found.findings = &found.findings - &expected.open;
         for answer in [&mut expected, &mut found] {
             answer.findings.retain(is_compared);
             answer.waived.retain(is_compared);
         }
-        Ok(Self { expected, found })
+        Self { expected, found }
     }
 
     /// The gravest way in which the answers differ.

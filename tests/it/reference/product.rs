@@ -20,8 +20,6 @@ pub struct Answer {
     /// The overruns that a reference could neither find nor rule out.
     pub open: BTreeSet<Finding>,
     pub is_undecided: bool,
-    /// Whether nothing but deadlines is undecided.
-    pub doubts_only_deadlines: bool,
 }
 
 impl Answer {
@@ -47,8 +45,6 @@ pub fn answer(text: &str, engine: Engine) -> Answer {
             .extend(comparison.findings.iter().map(|it| finding(it.kind.name(), &it.tasks)));
         answer.waived.extend(comparison.waived.iter().map(|it| finding(it.kind.name(), &it.tasks)));
         answer.is_undecided |= !comparison.undecided.is_empty();
-        answer.doubts_only_deadlines = answer.is_undecided
-            && comparison.undecided.iter().all(|it| it.starts_with("The deadlines of"));
     }
     answer
 }

@@ -151,10 +151,12 @@ fn a_writer_at_any_moment_makes_its_reader_miss_a_short_deadline() {
 fn work_with_no_priority_can_pile_up_and_then_hold_up_the_most_urgent() {
     let timed =
         |task, period, priority| Thread { time: Some(1), priority, ..periodic(task, period) };
-    let mut variant = model([timed(0, 4, None), timed(1, 2, Some(4)), timed(2, 2, Some(1))]);
-    variant.streams.push(Stream { from: 0, to: 2, timing: Timing::Immediate, ..Stream::default() });
-    let found = answer(&pair_text(&[model([periodic(1, 2)]), variant]), Engine::Auto);
-    assert!(found.is_undecided || found.findings.contains(&("overrun", vec![1])), "{found}");
+    for period in [2, 4] {
+        let mut variant =
+            model([timed(0, period, None), timed(1, 2, Some(3)), timed(2, 2, Some(1))]);
+        variant.streams.push(Stream { from: 0, to: 2, in_order: true, ..Stream::default() });
+        assert_answer([model([periodic(1, 2)]), variant], "{added [0], added [2], overrun [1]}");
+    }
 }
 
 #[test]
@@ -227,9 +229,49 @@ fn a_release_on_one_clock_keeps_two_jobs_apart_that_race_without_it() {
     assert_both([base, variant], "{race [1, 2]}");
 }
 
+#[test]
+fn a_periodic_release_preempts_a_short_job_but_not_one_of_no_time() {
+    let accessing = |mut thread: Thread| {
+        thread.calls[0].accesses.push(Access { data: 0, writes: true });
+        thread
+    };
+    let with_time = |time| {
+        let low = accessing(Thread { priority: Some(1), time, ..free(0) });
+        let high = accessing(Thread { priority: Some(2), time: Some(1), ..periodic(1, 4) });
+        Model { data: vec![Data::default()], ..model([low, high]) }
+    };
+    assert_both([model([free(0), periodic(1, 4)]), with_time(Some(0))], "{}");
+    assert_both([with_time(Some(0)), with_time(Some(1))], "{race [0, 1]}");
+    assert_both([with_time(None), with_time(Some(1))], "{race [0, 1]}");
+}
+
+#[test]
+fn urgent_work_that_a_starved_thread_triggers_does_not_pile_up() {
+    let timed =
+        |time, priority, thread| Thread { time: Some(time), priority: Some(priority), ..thread };
+    let bystander = Thread { deadline: Some(5), ..timed(2, 2, periodic(2, 3)) };
+    let triggered = Thread { dispatch: Dispatch::Aperiodic, ..timed(2, 2, free(1)) };
+    let mut variant = model([timed(1, 1, periodic(0, 3)), triggered, bystander]);
+    variant.streams.push(Stream { from: 0, to: 1, event: true, ..Stream::default() });
+    assert_both([model([periodic(2, 3)]), variant], "{added [0], added [1]}");
+}
+
+#[test]
+fn without_preemption_one_less_urgent_job_is_in_the_way_however_many_wait() {
+    let pair = |deadline| {
+        let urgent = Thread { time: Some(2), priority: Some(2), deadline, ..periodic(0, 6) };
+        let heavy = Thread { time: Some(3), priority: Some(1), ..periodic(1, 4) };
+        let mut variant = model([Thread { offset: 1, ..urgent }, heavy]);
+        variant.processors[0].non_preemptive = true;
+        [model([periodic(0, 6)]), variant]
+    };
+    assert_both(pair(Some(5)), "{added [1]}");
+    assert_both(pair(Some(4)), "{added [1], overrun [0]}");
+}
+
 #[track_caller]
 fn assert_both(pair: [Model; 2], expected: &str) {
-    let reference = expect(&pair, Flavour::Timed, 4 * MOST_STATES).unwrap();
+    let reference = expect(&pair, Flavour::Timed, 0, 4 * MOST_STATES).unwrap();
     assert_eq!((&*reference.to_string(), reference.open.len()), (expected, 0));
     assert_answer(pair, expected);
 }

@@ -96,7 +96,7 @@ impl Encoding<'_> {
     }
 
     /// A literal that is true if the first node has an earlier tick than the second.
-    fn is_earlier(&mut self, first: NodeId, second: NodeId) -> Lit {
+    pub(super) fn is_earlier(&mut self, first: NodeId, second: NodeId) -> Lit {
         if let Some(&known) = self.is_earlier.get(&(first, second)) {
             return known;
         }

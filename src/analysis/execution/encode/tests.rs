@@ -66,7 +66,8 @@ fn time_may_pass_before_a_lock_is_taken_where_no_deadline_counts() {
 fn check(text: &str, regime: Regime, seeds: Range<u64>) -> usize {
     let design = design(text, "Top.i");
     let horizon = if regime == Regime::Untimed { 1 } else { HORIZON };
-    let how = Unrolling { regime, horizon, unstated_as_zero: regime == Regime::Late };
+    let how =
+        Unrolling { unstated_as_zero: regime == Regime::Late, ..Unrolling::new(regime, horizon) };
     let options = Options { engine: Engine::Sat, ..Options::default() };
     let graph = unroll(&design, &Paces::of_design(&design), how).graph;
     let Ok(oracle) = Oracle::new(graph, &options) else { return 0 };

@@ -17,7 +17,7 @@ use crate::analysis::sat;
 /// How many earlier steps are tried as a reason why a later event cannot come first.
 const MAX_STEPPING_STONES: usize = 16;
 
-/// How often a question is asked again because clocks wait for each other in its model.
+/// How often a question is asked again because its model has a cycle or an inversion.
 const MAX_REFINEMENTS: usize = 200;
 
 pub struct Task<'a> {
@@ -178,7 +178,8 @@ impl<'a> Worker<'a> {
     /// Gets what more there is to get from the formula, after a course that is no execution.
     fn refine(&mut self, question: &Question, mut course: Arc<Course>) -> Option<Answer> {
         for _ in 0..MAX_REFINEMENTS {
-            if !self.encoding()?.forbid_cycles(&course) {
+            let encoding = self.encoding()?;
+            if !(encoding.forbid_cycles(&course) | encoding.forbid_inversions(&course)) {
                 break;
             }
             let Some(next) = self.solve(question)? else { return Some(Answer::Impossible) };

@@ -23,7 +23,7 @@ fn graph(parts: &str, regime: Regime, horizon: Picos) -> JobGraph {
         end Model;"
     );
     let design = design(&model, "Top.impl");
-    let how = Unrolling { regime, horizon, unstated_as_zero: false };
+    let how = Unrolling::new(regime, horizon);
     unroll(&design, &Paces::of_design(&design), how).graph
 }
 
@@ -174,7 +174,7 @@ fn coarse_ticks_tell_who_takes_a_core_that_is_not_preempted() {
         rivals("a", 0, 5)
     );
     let (design, options) = (design(&model, "Top.impl"), sat());
-    let how = Unrolling { regime: Regime::Late, horizon: 20 * MS, unstated_as_zero: true };
+    let how = Unrolling { unstated_as_zero: true, ..Unrolling::new(Regime::Late, 20 * MS) };
     let graph = unroll(&design, &Paces::of_design(&design), how).graph;
     let goals = graph.runs.iter().map(|run| Goal::overtakes(run.due.unwrap(), run.end));
     let (goals, locks) = (goals.collect_vec(), graph.locks.len());

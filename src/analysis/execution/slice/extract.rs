@@ -154,8 +154,7 @@ impl Builder<'_> {
                 queue: self.queues.of(old.queues[0]),
                 rank: None,
                 takes_locks: old.takes_locks,
-                only_keeps_core: old.takes_locks
-                    && each(&old.steps).all(|it| graph.held_by(it).is_none()),
+                only_keeps_core: graph.only_keeps_core(self.slice.legs[id]),
             });
         }
         self.slice.cores = cores.old;

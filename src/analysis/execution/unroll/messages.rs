@@ -10,7 +10,7 @@ impl Builder<'_> {
     pub(super) fn add_messages(&mut self, id: StreamId) {
         let stream = &self.design.streams[id];
         // Only what a job waits for can make it late.
-        let matters = self.how.regime != Regime::Late || stream.is_blocking() || stream.triggers;
+        let matters = self.how.regime != Regime::Late || stream.is_awaited();
         if stream.kind == StreamKind::Port && matters && self.paces.follows(self.design, id) {
             let runs = each(&self.graph.runs_of[writer(self.design, id)]);
             self.graph.messages[id] = runs.map(|run| self.message(id, run)).collect();
@@ -26,7 +26,7 @@ impl Builder<'_> {
         if same_clock && at_once {
             return Message { send, arrive: send };
         }
-        let awaited = stream.is_blocking() || stream.triggers;
+        let awaited = stream.is_awaited();
         let arrive = self.event(EventKind::Arrive(id), (same_clock || awaited).then_some(clock));
         self.waits.push((send, arrive));
         if !self.graph.is_timed() {

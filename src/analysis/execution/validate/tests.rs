@@ -196,7 +196,7 @@ fn each_trigger_dispatches_at_once() {
 fn replay(regime: Regime, sections: &str, scripts: &[(&str, Violation)]) {
     let design = design(&MODEL.replace("SECTIONS", sections), "Top.i");
     let horizon = if regime == Regime::Punctual { 30 } else { 10 };
-    let how = Unrolling { regime, horizon, unstated_as_zero: false };
+    let how = Unrolling::new(regime, horizon);
     let graph = unroll(&design, &Paces::of_design(&design), how).graph;
     for &(script, expected) in scripts {
         let trace = trace(&design, &graph, script);

@@ -1,0 +1,64 @@
+//! Which tasks come after more work than their cores have time for.
+
+use std::cmp::Reverse;
+
+use index_vec::{IndexVec, index_vec};
+use itertools::Itertools;
+
+use crate::analysis::behaviour::side::Side;
+use crate::analysis::execution::*;
+use crate::design::{StreamId, TaskId};
+
+/// Rounding must not make a core that is exactly full look overloaded.
+const MARGIN: f64 = 1e-12;
+
+/// Whether a task has a deadline, and what may run before it needs more time than its core has.
+pub fn overloaded(side: &Side) -> IndexVec<TaskId, bool> {
+    let graph = side.graph();
+    let run_of = |leg: &Leg| graph.jobs[leg.jobs.start].run;
+    let load = |leg: &&Leg| {
+        let pools = each(&leg.jobs).filter_map(|job| graph.jobs[job].pool).dedup();
+        let work: f64 = pools.map(|pool| graph.pools[pool] as f64).sum();
+        work * side.paces.frames_per_pico(graph.runs[run_of(leg)].body)
+    };
+    let first_legs = graph.legs.iter().filter(|leg| graph.number_of(run_of(leg)) == 0);
+    let mut overloaded = index_vec![false; side.design.tasks.len()];
+    for (queues, legs) in first_legs.into_group_map_by(|leg| &leg.queues) {
+        let share = |&queue| {
+            graph.windows_of(queue).map_or(1.0, |it| it.supply(it.cycle) as f64 / it.cycle as f64)
+        };
+        let (supply, all) =
+            (queues.iter().map(share).sum::<f64>(), legs.iter().map(load).sum::<f64>());
+        // Legs with no priority may run before all others, and after them. So their work can pile
+        // up behind the least urgent, and then hold up the most urgent.
+        let has_unranked_work = legs.iter().any(|leg| leg.priority.is_none() && load(leg) > 0.0);
+        let levels = legs.iter().map(|leg| (lasting_priority(side, leg), load(leg)));
+        let mut ahead = 0.0;
+        let too_low = levels.sorted_by_key(|it| Reverse(it.0)).find(|&(_, load)| {
+            ahead += load;
+            ahead > supply + MARGIN
+        });
+        for leg in legs {
+            let rank = leg.priority.filter(|_| !has_unranked_work);
+            let is_over = all > supply + MARGIN && too_low.is_none_or(|it| rank <= it.0);
+            for job in each(&leg.jobs).map(|job| graph.jobs[job]) {
+                overloaded[job.task] = is_over && graph.runs[job.run].due.is_some();
+            }
+        }
+    }
+    overloaded
+}
+
+/// Work that only less urgent writers on its own core set going stops when they are starved.
+fn lasting_priority(side: &Side, leg: &Leg) -> Option<i64> {
+    let (design, graph) = (side.design, side.graph());
+    let pace = &side.paces.bodies[graph.runs[graph.jobs[leg.jobs.start].run].body];
+    let of_writer = |&stream: &StreamId| {
+        let last = graph.run(writer(design, stream), 0).jobs.end - 1;
+        let sender = &graph.legs[graph.jobs[last].leg];
+        sender.priority.filter(|_| !design.streams[stream].remote && sender.queues == leg.queues)
+    };
+    let writers: Option<Vec<_>> = pace.triggers.iter().chain(&pace.waits).map(of_writer).collect();
+    let feeding = writers.filter(|_| pace.drive != Drive::Hybrid).into_iter().flatten().max();
+    leg.priority.map(|own| feeding.map_or(own, |it| it.min(own)))
+}
