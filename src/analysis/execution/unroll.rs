@@ -11,6 +11,7 @@ use super::moment::{Picos, Windows, picos};
 use super::pace::{Drive, Paces, writer};
 use crate::design::{BodyId, ClockId, Design, Held, StreamId, StreamKind, TaskId, ThreadId};
 
+mod clocks;
 mod jobs;
 mod messages;
 mod releases;
@@ -228,47 +229,15 @@ impl<'a> Builder<'a> {
         self.graph.boundaries = self.boundaries.drain().collect();
         self.graph.boundaries.sort_unstable();
         self.limits.extend(self.graph.boundaries.windows(2).map(|pair| (pair[0].1, pair[1].1)));
-        let first_releases = self.first_releases();
-        for (event, time) in self.settling {
+        for &(event, time) in &self.settling {
             self.limits.extend(self.graph.boundary_from(time).map(|boundary| (event, boundary)));
-            // The boundary implies this edge, but only an edge on its own clock bounds an arrival.
-            let Event { kind: EventKind::Arrive(_), clock: Some(clock) } = self.graph.events[event]
-            else {
-                continue;
-            };
-            let releases = &first_releases[clock];
-            let behind = releases.get(releases.partition_point(|&(start, _)| start < time));
-            self.limits.extend(behind.map(|&(_, instant)| (event, instant)));
         }
+        self.bound_by_frames();
         let edges = self.waits.iter().chain(&self.limits).copied();
         self.graph.before = Adjacency::new(self.graph.events.len(), edges.clone());
         self.graph.after =
             Adjacency::new(self.graph.events.len(), edges.map(|(from, to)| (to, from)));
         (self.graph, self.waits)
-    }
-
-    /// For each clock, the instants that first release a run of a frame that starts so late.
-    fn first_releases(&self) -> IndexVec<ClockId, Vec<(Picos, EventId)>> {
-        let graph = &self.graph;
-        let mut starts = FxHashMap::<EventId, Picos>::default();
-        for run in graph.runs.iter().filter(|run| {
-            self.is_punctual() && self.paces.bodies[run.body].drive == Drive::Periodic
-        }) {
-            let start = starts.entry(run.release).or_default();
-            *start = run.frame.start.max(*start);
-        }
-        let of_clock = |instants: &Vec<(Picos, EventId)>| {
-            let mut latest = -1;
-            let releases =
-                instants.iter().filter_map(|&(_, instant)| Some((*starts.get(&instant)?, instant)));
-            let is_later = |&(start, _): &(Picos, EventId)| {
-                let before = latest;
-                latest = start.max(latest);
-                start > before
-            };
-            releases.filter(is_later).collect()
-        };
-        graph.instants.iter().map(of_clock).collect()
     }
 
     fn chain_instants(&mut self) {
