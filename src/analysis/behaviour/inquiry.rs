@@ -149,6 +149,10 @@ impl Inquiry<'_> {
                 let cut_short = sides.cut_short();
                 let is_cut_short = cut_short.is_some();
                 behaviour.undecided.extend(cut_short);
+                if is_cut_short {
+                    sides.base.oracle.only_search();
+                    sides.variant.oracle.only_search();
+                }
                 seen.may_uncover |=
                     *has_order && order::compare(&mut sides, is_cut_short, behaviour);
                 age::compare(&mut sides, behaviour);

@@ -14,8 +14,9 @@ const JOBS_PER_TASK: f64 = 32.0;
 /// So many more jobs cost less than asking each question of fewer threads saves.
 const FEW_JOBS: f64 = 1000.0;
 
-/// Past the limit no proof is possible, and this share of it is searched for differences.
-const SEARCHED_SHARE: f64 = 0.05;
+/// Past the limit no proof is possible, and only so many are searched for differences.
+const SEARCHED_JOBS: f64 = 8_000.0;
+const SEARCHED_PER_TASK: f64 = 2.0;
 
 #[derive(Clone)]
 pub struct Setting {
@@ -248,8 +249,8 @@ impl Setting {
             };
         }
         if !fits(self.horizon) {
-            self.span =
-                ((limit * SEARCHED_SHARE / density) as Picos).clamp(1, self.span.min(MAX_TIME));
+            let searched = SEARCHED_JOBS + SEARCHED_PER_TASK * tasks_and_streams(designs);
+            self.span = ((searched / density) as Picos).clamp(1, self.span.min(MAX_TIME));
             self.horizon = self.span;
             let length = if hyper_period < MAX_TIME { "" } else { "over " };
             self.cut_off = Some(format!(
@@ -265,8 +266,12 @@ impl Setting {
 }
 
 fn job_limit(designs: &[Paced]) -> f64 {
-    let tasks = designs.iter().map(|(design, _)| design.tasks.len() + design.streams.len()).max();
-    MAX_JOBS + JOBS_PER_TASK * tasks.unwrap_or(0) as f64
+    MAX_JOBS + JOBS_PER_TASK * tasks_and_streams(designs)
+}
+
+fn tasks_and_streams(designs: &[Paced]) -> f64 {
+    let counts = designs.iter().map(|(design, _)| design.tasks.len() + design.streams.len());
+    counts.max().unwrap_or(0) as f64
 }
 
 pub fn jobs_per_pico((design, paces): Paced) -> f64 {

@@ -41,7 +41,7 @@ const FREE_EFFORT: usize = 20_000_000;
 const WHOLE_RUNS: usize = 16;
 const HASTY_EFFORT: usize = 200_000;
 
-/// The same for a design past the limit on jobs, if that is at least so many whole runs.
+/// The same for a design past the limit on jobs or runs, if that is at least so many whole runs.
 const SEARCH_EFFORT: usize = 500_000;
 const SEARCH_RUNS: usize = 4;
 
@@ -265,6 +265,7 @@ impl<'a> Oracle<'a> {
     /// No proof can come of this design, which is only searched for differences.
     pub fn only_search(&mut self) {
         if self.is_auto() {
+            self.prover.is_frugal = true;
             self.effort.set(SEARCH_EFFORT.max(SEARCH_RUNS * self.graph.events.len()));
         }
     }

@@ -42,6 +42,9 @@ const KEPT_ENTRIES: usize = 2_000_000;
 /// Once the solver has given up this often on one design, it is asked nothing more by default.
 const MAX_FAILURES: usize = 2;
 
+/// The most phases on one clock of a slice that a frugal prover encodes.
+const FEW_PHASES: usize = 500;
+
 /// To cut an event out of a graph costs about as much as to simulate so many.
 const WORK_OF_CUTTING: usize = 2;
 
@@ -80,6 +83,8 @@ pub struct Prover {
     kept_entries: usize,
     all_clauses: usize,
     failures: usize,
+    /// Whether slices with many points in time are left open.
+    pub is_frugal: bool,
 }
 
 impl Prover {
@@ -145,7 +150,10 @@ impl Prover {
         let (mut fates, mut problems) = (Vec::new(), Vec::<(Problem, Vec<Item>)>::new());
         let mut places = FxHashMap::default();
         for (lot, cut) in lots.iter().zip(&cut) {
-            let Some((shape, slice)) = cut else {
+            let is_small =
+                |shape: &Shape| shape.clocks.iter().all(|it| it.phases.len() <= FEW_PHASES);
+            let Some((shape, slice)) = cut.as_ref().filter(|it| !self.is_frugal || is_small(&it.0))
+            else {
                 fates.extend(lot.goals.iter().map(|&goal| (goal, Fate::TooHard)));
                 continue;
             };

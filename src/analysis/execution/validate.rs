@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::graph::*;
 use super::moment::{Moment, Picos};
@@ -33,7 +34,6 @@ pub fn validate<'a>(
         legs: index_vec![LegState::default(); graph.legs.len()],
         used: index_vec![0; graph.pools.len()],
         holders: index_vec![0; graph.locks.len()],
-        wanting: index_vec![BTreeSet::new(); graph.locks.len()],
         not_until: FxHashMap::default(),
         owed_to_boundary: FxHashMap::default(),
     };
@@ -58,8 +58,6 @@ struct Replay<'a> {
     legs: IndexVec<LegId, LegState>,
     used: IndexVec<PoolId, Picos>,
     holders: IndexVec<LockId, usize>,
-    /// The takes that could happen now if the lock were free.
-    wanting: IndexVec<LockId, BTreeSet<EventId>>,
     not_until: FxHashMap<EventId, Moment>,
     owed_to_boundary: FxHashMap<EventId, Vec<EventId>>,
 }
@@ -73,15 +71,15 @@ struct Clock {
     cores_with_work: BTreeSet<CoreId>,
 }
 
-/// The ready legs of each queue, by priority.
+/// The begun and unfinished legs of each queue, by priority. They are ready unless blocked.
 #[derive(Clone, Default)]
 struct Core(BTreeMap<QueueId, BTreeSet<(Option<i64>, LegId)>>);
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct LegState {
     jobs_ended: usize,
-    /// Its takes that wait for a full lock.
-    blocked_takes: usize,
+    /// The locks that it could take now if they were free.
+    wanted: SmallVec<[LockId; 2]>,
     begun: bool,
 }
 
@@ -109,18 +107,27 @@ impl Replay<'_> {
         pool.map_or(Picos::MAX, |pool| self.graph.pools[pool] - self.used[pool])
     }
 
+    fn is_full(&self, lock: LockId) -> bool {
+        self.holders[lock] == self.graph.locks[lock].capacity
+    }
+
+    fn is_blocked(&self, leg: LegId) -> bool {
+        self.legs[leg].wanted.iter().any(|&lock| self.is_full(lock))
+    }
+
     fn is_outranked(&self, leg: LegId) -> bool {
         let leg = &self.graph.legs[leg];
-        let ready = self.cores[self.graph.queues[leg.queues[0]].core].0.get(&leg.queues[0]);
-        leg.priority.is_some()
-            && ready.and_then(BTreeSet::last).is_some_and(|top| top.0 > leg.priority)
+        let rivals = self.cores[self.graph.queues[leg.queues[0]].core].0.get(&leg.queues[0]);
+        let mut above = rivals.into_iter().flatten().rev().take_while(|it| it.0 > leg.priority);
+        leg.priority.is_some() && above.any(|&(_, rival)| !self.is_blocked(rival))
     }
 
     /// The legs that are ready on a core, in an open window.
     fn ready_on(&self, core: CoreId, moment: Moment) -> impl Iterator<Item = LegId> + '_ {
         let open =
             self.cores[core].0.iter().filter(move |(queue, _)| self.graph.is_open(**queue, moment));
-        open.flat_map(|(_, legs)| legs.iter().rev().map(|&(_, leg)| leg))
+        let legs = open.flat_map(|(_, legs)| legs.iter().rev().map(|&(_, leg)| leg));
+        legs.filter(|&leg| !self.is_blocked(leg))
     }
 
     /// Nothing that had to happen by the moment is still to come.
@@ -169,8 +176,8 @@ impl Replay<'_> {
                 queue.is_some_and(|&queue| self.graph.is_open(queue, moment)),
                 "a leg runs where it may not",
             )?;
-            let LegState { begun, blocked_takes, .. } = self.legs[id];
-            let between_takes = self.graph.regime == Regime::Adrift && begun && blocked_takes == 0;
+            let between_takes =
+                self.graph.regime == Regime::Adrift && self.legs[id].begun && !self.is_blocked(id);
             let job = self.current_job(id).copied();
             let job = job.filter(|job| self.done(job.start) || between_takes);
             require(
@@ -232,7 +239,7 @@ impl Replay<'_> {
             require(!self.is_outranked(leg), "a step is taken while it is outranked")?;
         }
         if let EventKind::Take { lock, .. } = graph.kind(event) {
-            require(self.holders[lock] < graph.locks[lock].capacity, "a full lock is taken")?;
+            require(!self.is_full(lock), "a full lock is taken")?;
         }
         Ok(())
     }
@@ -248,16 +255,17 @@ impl Replay<'_> {
             }
         }
         match graph.kind(event) {
-            EventKind::Take { lock, .. } => {
-                self.wanting[lock].remove(&event);
-                self.change_holders(lock, self.holders[lock] + 1);
+            EventKind::Take { job, lock, .. } => {
+                let wanted = &mut self.legs[graph.jobs[job].leg].wanted;
+                wanted.iter().position(|&it| it == lock).map(|at| wanted.swap_remove(at));
+                self.holders[lock] += 1;
             }
             EventKind::End(job) => {
                 self.legs[graph.jobs[job].leg].jobs_ended += 1;
-                self.update_ready(graph.jobs[job].leg);
+                self.update_queues(graph.jobs[job].leg);
                 for &take in graph.returns.get(&event).into_iter().flatten() {
                     let EventKind::Take { lock, .. } = graph.kind(take) else { continue };
-                    self.change_holders(lock, self.holders[lock] - 1);
+                    self.holders[lock] -= 1;
                 }
             }
             _ => {}
@@ -298,43 +306,22 @@ impl Replay<'_> {
                 self.clocks[clock].dispatches_due.insert(event);
             }
             (EventKind::Take { job, lock, .. }, _) => {
-                self.wanting[lock].insert(event);
-                let full = self.holders[lock] == self.graph.locks[lock].capacity;
-                self.legs[self.graph.jobs[job].leg].blocked_takes += usize::from(full);
+                self.legs[self.graph.jobs[job].leg].wanted.push(lock);
             }
             _ => {}
         }
-        if let Some(leg) = self
-            .graph
-            .leg_of(event)
-            .filter(|&leg| !self.legs[leg].begun || self.graph.legs[leg].takes_locks)
-        {
+        if let Some(leg) = self.graph.leg_of(event).filter(|&leg| !self.legs[leg].begun) {
             self.legs[leg].begun = true;
-            self.update_ready(leg);
+            self.update_queues(leg);
         }
     }
 
-    fn change_holders(&mut self, lock: LockId, holders: usize) {
-        let capacity = self.graph.locks[lock].capacity;
-        let was_full = std::mem::replace(&mut self.holders[lock], holders) == capacity;
-        if was_full != (holders == capacity) {
-            for leg in
-                self.wanting[lock].clone().into_iter().filter_map(|take| self.graph.leg_of(take))
-            {
-                let blocked = &mut self.legs[leg].blocked_takes;
-                *blocked = if was_full { *blocked - 1 } else { *blocked + 1 };
-                self.update_ready(leg);
-            }
-        }
-    }
-
-    fn update_ready(&mut self, id: LegId) {
-        let (leg, state) = (&self.graph.legs[id], self.legs[id]);
-        let ready = state.begun && state.blocked_takes == 0 && self.current_job(id).is_some();
+    fn update_queues(&mut self, id: LegId) {
+        let (leg, has_work) = (&self.graph.legs[id], self.current_job(id).is_some());
         for &queue in &leg.queues {
             let core = self.graph.queues[queue].core;
             let legs = self.cores[core].0.entry(queue).or_default();
-            let _ = if ready {
+            let _ = if has_work {
                 legs.insert((leg.priority, id))
             } else {
                 legs.remove(&(leg.priority, id))

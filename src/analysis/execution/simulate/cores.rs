@@ -12,52 +12,54 @@ use crate::analysis::execution::moment::{Moment, Picos};
 use crate::design::{ClockId, CoreId};
 
 pub struct Cores {
-    queues: IndexVec<QueueId, Ready>,
-    /// The queues of each clock that hold a ready leg, by core.
+    queues: IndexVec<QueueId, Queued>,
+    /// The queues of each clock that hold a leg, by core.
     busy: IndexVec<ClockId, BTreeSet<(CoreId, QueueId)>>,
     /// The first step of each leg that is still to come.
     cursors: IndexVec<LegId, EventId>,
-    is_ready: IndexVec<LegId, bool>,
+    is_queued: IndexVec<LegId, bool>,
     time_left: IndexVec<PoolId, Picos>,
     /// The ends at which each lock comes back from its holders.
     returns: IndexVec<LockId, Vec<EventId>>,
-    /// The takes that only the lock can stop.
-    takers: IndexVec<LockId, BTreeSet<EventId>>,
+    /// The clocks on which each lock has been wanted.
+    waiting_on: IndexVec<LockId, BTreeSet<ClockId>>,
 }
 
+/// The legs that have their input and are unfinished. Those that a lock blocks stay here, or each
+/// take would have to visit them all.
 #[derive(Clone, Default)]
-struct Ready {
+struct Queued {
     ranked: BTreeSet<(Reverse<i64>, u32, LegId)>,
     unranked: BTreeSet<(u32, LegId)>,
-}
-
-impl Ready {
-    /// The plan's favourite among the allowed legs that nothing outranks.
-    fn best(&self, allowed: impl Fn(LegId) -> bool) -> Option<(u32, LegId)> {
-        let top = self.ranked.first().map(|first| first.0);
-        let ranked = self.ranked.iter().take_while(move |entry| Some(entry.0) == top);
-        let ranked = ranked.map(|entry| (entry.1, entry.2)).find(|entry| allowed(entry.1));
-        ranked.into_iter().chain(self.unranked.iter().copied().find(|entry| allowed(entry.1))).min()
-    }
+    /// The lock of a scheduler that preempts none of its legs.
+    entrance: Option<LockId>,
 }
 
 impl Cores {
     pub fn new(graph: &JobGraph) -> Self {
+        let mut entrances = index_vec![None; graph.queues.len()];
+        for leg in &graph.legs {
+            let first = match graph.kind(leg.steps.start) {
+                EventKind::Take { lock, .. } if graph.held_by(leg.steps.start).is_none() => {
+                    Some(lock)
+                }
+                _ => None,
+            };
+            for &queue in &leg.queues {
+                entrances[queue] =
+                    Some(first.filter(|_| entrances[queue].is_none_or(|it| it == first)));
+            }
+        }
+        let queued = |it: Option<_>| Queued { entrance: it.flatten(), ..Queued::default() };
         Self {
-            queues: index_vec![Ready::default(); graph.queues.len()],
+            queues: entrances.into_iter().map(queued).collect(),
             busy: index_vec![BTreeSet::new(); graph.instants.len()],
             cursors: graph.legs.iter().map(|leg| leg.steps.start).collect(),
-            is_ready: index_vec![false; graph.legs.len()],
+            is_queued: index_vec![false; graph.legs.len()],
             time_left: graph.pools.clone(),
             returns: index_vec![Vec::new(); graph.locks.len()],
-            takers: index_vec![BTreeSet::new(); graph.locks.len()],
+            waiting_on: index_vec![BTreeSet::new(); graph.locks.len()],
         }
-    }
-
-    pub fn outranking(&self, graph: &JobGraph, leg: LegId) -> Option<LegId> {
-        let leg = &graph.legs[leg];
-        let &(Reverse(top), _, other) = self.queues[leg.queues[0]].ranked.first()?;
-        (top > leg.priority?).then_some(other)
     }
 
     /// An end that makes room in a lock, if it is full.
@@ -83,15 +85,47 @@ impl Simulator<'_> {
         self.next_steps(leg).min_by_key(by_plan).unwrap_or(self.cores.cursors[leg])
     }
 
+    fn is_blocked(&self, leg: LegId) -> bool {
+        let is_refused = |step: EventId| match self.graph.kind(step) {
+            EventKind::Take { lock, .. } => {
+                self.missing[step] == 0 && self.cores.next_return(self.graph, lock).is_some()
+            }
+            _ => false,
+        };
+        self.graph.legs[leg].takes_locks && self.next_steps(leg).any(is_refused)
+    }
+
+    pub(super) fn outranking(&self, leg: LegId) -> Option<LegId> {
+        let leg = &self.graph.legs[leg];
+        let (own, ranked) = (Reverse(leg.priority?), &self.cores.queues[leg.queues[0]].ranked);
+        ranked.iter().take_while(|it| it.0 < own).map(|it| it.2).find(|&it| !self.is_blocked(it))
+    }
+
+    /// The plan's favourite among the allowed legs that are ready and that nothing outranks.
+    fn best_in(&self, queue: QueueId, allowed: impl Fn(LegId) -> bool) -> Option<(u32, LegId)> {
+        let Queued { ranked, unranked, entrance } = &self.cores.queues[queue];
+        let held_until = entrance.and_then(|lock| self.cores.next_return(self.graph, lock));
+        if let Some(holder) = held_until.and_then(|end| self.graph.leg_of(end)) {
+            let rank = self.plan.rank[self.graph.legs[holder].steps.start];
+            return (allowed(holder) && !self.is_blocked(holder)).then_some((rank, holder));
+        }
+        let mut ranked = ranked.iter().filter(|it| !self.is_blocked(it.2)).peekable();
+        let top = ranked.peek().map(|first| first.0);
+        let ranked = ranked
+            .take_while(|it| Some(it.0) == top)
+            .map(|it| (it.1, it.2))
+            .find(|it| allowed(it.1));
+        let unranked = unranked.iter().copied().find(|it| allowed(it.1) && !self.is_blocked(it.1));
+        ranked.into_iter().chain(unranked).min()
+    }
+
     /// Notes that all the causes of an event have happened.
     pub(super) fn offer_step(&mut self, event: EventId) {
         let Some(leg) = self.graph.leg_of(event) else { return };
         if let EventKind::Take { lock, .. } = self.graph.kind(event) {
-            self.cores.takers[lock].insert(event);
+            self.cores.waiting_on[lock].insert(self.graph.clock_of(leg));
         }
-        if !self.cores.is_ready[leg] || self.graph.legs[leg].takes_locks {
-            self.update_ready(leg);
-        }
+        self.update_queues(leg);
     }
 
     /// Notes that an event has happened.
@@ -103,13 +137,12 @@ impl Simulator<'_> {
             self.cores.cursors[leg] += 1;
         }
         if self.cores.cursors[leg] == end {
-            self.update_ready(leg);
+            self.update_queues(leg);
         }
         if let EventKind::Take { lock, until, .. } = graph.kind(event) {
-            self.cores.takers[lock].remove(&event);
             self.cores.returns[lock].push(until);
             if self.cores.next_return(graph, lock).is_some() {
-                self.update_takers(lock);
+                self.wake_takers(lock);
             }
         }
         for &take in graph.returns.get(&event).into_iter().flatten() {
@@ -117,38 +150,27 @@ impl Simulator<'_> {
             let was_full = self.cores.next_return(graph, lock).is_some();
             self.cores.returns[lock].retain(|&end| end != event);
             if was_full {
-                self.update_takers(lock);
+                self.wake_takers(lock);
             }
         }
     }
 
-    fn update_takers(&mut self, lock: LockId) {
-        let graph = self.graph;
-        for leg in self.cores.takers[lock].clone().into_iter().filter_map(|take| graph.leg_of(take))
-        {
-            self.update_ready(leg);
-            self.wake(graph.clock_of(leg));
-        }
+    fn wake_takers(&mut self, lock: LockId) {
+        self.cores.waiting_on[lock].clone().into_iter().for_each(|clock| self.wake(clock));
     }
 
-    fn update_ready(&mut self, id: LegId) {
+    fn update_queues(&mut self, id: LegId) {
         let (graph, leg) = (self.graph, &self.graph.legs[id]);
-        let is_blocked = |step: EventId| match graph.kind(step) {
-            EventKind::Take { lock, .. } => {
-                self.missing[step] == 0 && self.cores.next_return(graph, lock).is_some()
-            }
-            _ => false,
-        };
-        let ready = self.cores.cursors[id] < leg.steps.end && !self.next_steps(id).any(is_blocked);
-        if std::mem::replace(&mut self.cores.is_ready[id], ready) == ready {
+        let is_queued = self.cores.cursors[id] < leg.steps.end;
+        if std::mem::replace(&mut self.cores.is_queued[id], is_queued) == is_queued {
             return;
         }
         let rank = self.plan.rank[leg.steps.start];
         for &queue in &leg.queues {
             let legs = &mut self.cores.queues[queue];
             match leg.priority {
-                Some(priority) => set(&mut legs.ranked, (Reverse(priority), rank, id), ready),
-                None if graph.is_timed() => set(&mut legs.unranked, (rank, id), ready),
+                Some(priority) => set(&mut legs.ranked, (Reverse(priority), rank, id), is_queued),
+                None if graph.is_timed() => set(&mut legs.unranked, (rank, id), is_queued),
                 None => continue,
             }
             let has_work = !legs.ranked.is_empty() || !legs.unranked.is_empty();
@@ -186,9 +208,8 @@ impl Simulator<'_> {
                     || running.iter().all(|&(_, other)| other != leg)
             };
             let best = |allowed: &dyn Fn(LegId) -> bool| {
-                let of_queue = |&queue: &QueueId| {
-                    self.cores.queues[queue].best(|leg| is_free(leg) && allowed(leg))
-                };
+                let of_queue =
+                    |&queue: &QueueId| self.best_in(queue, |leg| is_free(leg) && allowed(leg));
                 queues.iter().filter_map(of_queue).min().map(|(_, leg)| leg)
             };
             let script = self.plan.script.range((core, 0)..=(core, moment.time())).next_back();

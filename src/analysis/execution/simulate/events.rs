@@ -83,7 +83,7 @@ impl Simulator<'_> {
             EventKind::Take { lock, .. } => self.cores.next_return(graph, lock),
             _ => None,
         };
-        let by_priority = || self.cores.outranking(graph, leg).map(|other| self.next_step(other));
+        let by_priority = || self.outranking(leg).map(|other| self.next_step(other));
         by_lock().or_else(by_priority).map_or(Obstacle::None, Obstacle::Event)
     }
 
