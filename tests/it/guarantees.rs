@@ -173,3 +173,28 @@ fn a_question_about_no_task_is_refused() {
     assert_eq!(guarantees(PLANT, "--root Top.loose --why sense#0").status, 2);
     assert_eq!(guarantees(PLANT, "--root Top.loose --why sense#9,act").status, 3);
 }
+
+#[test]
+fn a_design_that_misses_a_deadline_only_with_times_as_zero_has_guarantees() {
+    let model = "package Slow public
+  thread Sender features o: out event port; properties Period => 8 ms; end Sender;
+  thread Receiver features i: in event port; properties Dispatch_Protocol => Aperiodic; Deadline => 1 ms; end Receiver;
+  virtual processor Part end Part;
+  processor Cpu end Cpu;
+  processor implementation Cpu.impl subcomponents a: virtual processor Part; b: virtual processor Part;
+  properties ARINC653::Module_Schedule => (
+    [Partition => reference (a); Duration => 4 ms;], [Partition => reference (b); Duration => 4 ms;]);
+  end Cpu.impl;
+  abstract Top end Top;
+  abstract implementation Top.impl subcomponents send: thread Sender; take: thread Receiver; cpu: processor Cpu.impl;
+  connections c: port send.o -> take.i;
+  properties
+    Actual_Processor_Binding => (reference (cpu.a)) applies to send;
+    Actual_Processor_Binding => (reference (cpu.b)) applies to take;
+  end Top.impl;
+end Slow;";
+    for question in ["", "--why send,take"] {
+        let run = guarantees(model, &format!("--root Top.impl {question}"));
+        assert_eq!(run.status, 0, "{}", run.err);
+    }
+}

@@ -121,7 +121,8 @@ pub fn survey(design: &Design, options: &Options) -> Result<Survey, BadBase> {
         Ok::<_, Refusal>(Promises { orders, inputs })
     };
     let first = promises(false)?;
-    let second = setting.needs_second_comparison.then(|| promises(true)).transpose()?;
+    // A design that needs a slow sender has no second comparison as a base.
+    let second = setting.needs_second_comparison.then(|| promises(true)).and_then(Result::ok);
     (survey.with_zero_times, survey.promises) = (second.filter(|it| *it != first), first);
     if paces.default_period.is_some() {
         survey.span = Some(as_time(setting.span));

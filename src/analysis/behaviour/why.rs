@@ -65,7 +65,7 @@ pub fn why(
     };
     let mut all = explain(false)?;
     if setting.needs_second_comparison {
-        for (index, (claim, holds, reasons)) in explain(true)?.into_iter().enumerate() {
+        for (index, (claim, holds, reasons)) in explain(true).into_iter().flatten().enumerate() {
             if holds == Some(true) && claim != all[index].0 {
                 all.push((
                     format!("With unstated execution times as zero: {claim}"),

@@ -83,6 +83,10 @@ impl Plan {
         for job in graph.jobs.iter().filter(|job| chosen(job.leg)) {
             self.wanted[job.end()] = Moment::NEVER;
         }
+        // Ranks decide who keeps a core that is not preempted, and not who asks first.
+        for leg in graph.legs.indices().filter(|&leg| chosen(leg) && graph.only_keeps_core(leg)) {
+            self.wanted[graph.legs[leg].steps.start] = Moment::NEVER;
+        }
     }
 
     /// All messages take as long as they can.

@@ -86,7 +86,7 @@ pub fn expect(
     let [raw, findings] = [None, Some(models)].map(Waivers).map(|waivers| {
         let mut found = unwaivable.clone();
         found.extend(pair.structure(waivers));
-        for facts in readings.iter().filter(|facts| facts[1].is_feasible) {
+        for facts in readings.iter().filter(|facts| facts.iter().all(|it| it.is_feasible)) {
             found.extend(pair.reorders(facts, waivers));
             found.extend(pair.ages(facts, waivers));
             found.extend(pair.races(facts, waivers));
@@ -172,7 +172,8 @@ impl<'a> Pair<'a> {
         let periods = if is_single { 1 } else { 2 + in_flight.max(has_long_jobs.into()) + further };
         let compared = hyper_period * periods;
         let runs = paced.iter().flat_map(|paced| paced.unroll(compared).runs).flatten();
-        let last = runs.map(|run| run.horizon).max().unwrap();
+        let passes_time = readings[0] != Reading::OneIteration;
+        let last = runs.map(|run| run.horizon).max().filter(|_| passes_time).unwrap_or(compared);
         let until = (last + hyper_period - 1) / hyper_period * hyper_period;
         let unrolled = paced.each_ref().map(|paced| paced.unroll(until));
         let matched = models[0].tasks().filter(|&task| models[1].has(task)).collect();

@@ -141,6 +141,11 @@ fn the_solver_sees_within_a_tick_that_an_urgent_reader_follows_its_writer() {
     assert_agree(&[3119, 44499]);
 }
 
+#[test]
+fn a_backlog_gets_a_core_without_preemption_before_the_most_urgent_thread() {
+    assert_agree(&[54485]);
+}
+
 /// For timed pairs that the reference must be able to answer.
 fn assert_agree(seeds: &[u64]) {
     let tally = agree(Flavour::Timed, Engine::Auto, seeds.to_vec());
