@@ -53,6 +53,11 @@ impl Design {
         (stream.remote && stream.delay?.value.0 > due.0.saturating_add(offset)).then_some(due)
     }
 
+    /// Whether the thread may run on cores with different clocks.
+    pub fn roams(&self, thread: &Thread) -> bool {
+        thread.cores.iter().any(|&core| self.cores[core].clock != self.cores[thread.cores[0]].clock)
+    }
+
     pub fn thread_of(&self, task: TaskId) -> ThreadId {
         self.bodies[self.tasks[task].body].thread
     }

@@ -10,6 +10,7 @@
 //! | `only: KIND…` | Compare these kinds alone. Without it, unexpected `overflow` is left out. |
 //! | `includes:`, `excludes:` | This finding must, or must not, be among the others. |
 //! | `waived: KIND TASK…` | This must be among the waived. |
+//! | `undecided: TEXT` | Exit status 3, with an open question that holds this text. |
 //! | `error: WORD…` | Exit status 2, with an error that holds these words. |
 
 use std::fs;
@@ -95,6 +96,10 @@ fn problems(header: &Header, run: &Run) -> Vec<String> {
     let [comparison] = list(&report["comparisons"]) else {
         return vec![format!("not one comparison: {}", errors.format(" "))];
     };
+    if let Some(wanted) = header.all("undecided").next() {
+        let is_open = run.status == 3 && comparison["undecided"].to_string().contains(wanted);
+        return Vec::from_iter((!is_open).then(|| format!("not undecided: {wanted}")));
+    }
     let mut found = list(&comparison["findings"]).iter().collect_vec();
     let mut problems = Vec::new();
     if run.status != i32::from(!found.is_empty()) {

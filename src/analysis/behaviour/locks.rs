@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::setting::{Setting, lacks_time, states_time};
+use super::setting::{Setting, lacks_time, roaming, states_time};
 use super::{BadBase, Behaviour, Deadlock, Footing, LockWait};
 use crate::analysis::execution::*;
 use crate::analysis::names::Names;
@@ -69,7 +69,7 @@ pub fn deadlock(
     }
     // A late job of the first hyper-period meets those of the second.
     let horizon = setting.horizon.max(if has_times { 2 * setting.span } else { 0 }).min(MAX_TIME);
-    let mut is_open = setting.cut_off.is_some();
+    let mut is_open = setting.cut_off.is_some() || roaming(design).is_some();
     for unstated_as_zero in [false, true] {
         if unstated_as_zero && !(has_times && lacks_time(design)) {
             break;

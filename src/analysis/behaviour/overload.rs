@@ -29,7 +29,7 @@ const LATER_STRETCH: usize = 8;
 /// On one span, threads are singled out until their executions add up to this many events.
 const EFFORT: usize = 8_000_000;
 
-/// On the first longer span, each suspect also meets work that has piled up under so many random orders of the threads.
+/// On the first longer span, work also piles up under so many random orders of the threads.
 const SHUFFLES: u64 = 6;
 
 /// Looks past the span of `side` for the lateness of those open tasks that are not seen late within it.
@@ -83,16 +83,15 @@ pub fn follow<'a>(
             let body = design.tasks[task].body;
             overloaded[task] || slowest.as_ref().is_none_or(|it| lags_more(&side, it, body))
         });
-        let victims = open.iter().sorted_by_key(|&&task| !is_suspect(&side, &slowest, task));
-        let victims = victims.map(|&task| design.tasks[task].body).unique().filter(|_| piles_up);
+        let (suspects, others): (Vec<_>, Vec<_>) =
+            open.iter().filter(|_| piles_up).partition(|&&task| is_suspect(&side, &slowest, task));
+        let [suspects, others] = [suspects, others].map(|tasks| {
+            tasks.into_iter().map(|task: TaskId| design.tasks[task].body).collect_vec()
+        });
         let most = (EFFORT / side.graph().events.len()).max(4);
-        let victims = victims.collect_vec();
-        let plain = victims.iter().copied().cartesian_product([Tactic::Starve, Tactic::Flood]);
-        let suspects = open.iter().filter(|&&task| is_suspect(&side, &slowest, task));
-        let suspects = suspects.map(|&task| design.tasks[task].body).unique().collect_vec();
-        let shuffled = (0..std::mem::take(&mut shuffles))
-            .flat_map(|seed| suspects.iter().map(move |&it| (it, Tactic::Shuffle(seed))));
-        for (body, tactic) in plain.chain(shuffled).take(most) {
+        for (body, tactic) in
+            Tactic::against(&suspects, &others, std::mem::take(&mut shuffles)).take(most)
+        {
             if open.iter().any(|&it| design.tasks[it].body == body) && !options.must_stop() {
                 side.oracle
                     .run(&tactic.plan(&side, body))

@@ -105,6 +105,10 @@ impl Setting {
             && has_periods
             && any(&|paced| has_instant_access(paced, is_compared_twice));
         let is_timed = is_timed || may_lead;
+        // On one of its clocks a base has too many guarantees, and a variant too few executions.
+        if let Some(sentence) = roaming(designs[0].0).filter(|_| is_timed) {
+            return Err(sentence);
+        }
 
         let hyper_period =
             designs.iter().map(|(design, paces)| paces.hyper_period(design)).fold(longest, lcm);
@@ -148,9 +152,9 @@ impl Setting {
 
     /// For the same designs with fewer threads or streams, under the same rules.
     pub fn of_part(&self, designs: &[Paced], hops: usize, enough: Option<Picos>) -> Option<Self> {
-        let Self { regime, needs_second_comparison, .. } = *self;
+        let Self { regime, needs_second_comparison, may_lead, .. } = *self;
         let part = Self::with_hyper_period(designs, hops, enough).ok()?;
-        Some(Self { regime, needs_second_comparison, ..part })
+        Some(Self { regime, needs_second_comparison, may_lead, ..part })
     }
 
     pub fn is_worth_splitting<'a>(&self, parts: impl Iterator<Item = &'a Self>) -> bool {
@@ -293,15 +297,25 @@ fn has_offset(thread: &Thread) -> bool {
     thread.offset.is_some_and(|offset| offset.value > Time(0))
 }
 
-/// Whether a job of no time, which a periodic release cannot preempt, may come before that release
-/// and be at unprotected data. Only a race can tell it from a job that is very short.
+/// Whether a job of no time may come before the periodic releases, and be at data or a server. Unlike
+/// one that is very short, it cannot be preempted there by those releases.
 fn has_instant_access((design, paces): Paced, is_unstated_zero: bool) -> bool {
     design.tasks.iter_enumerated().any(|(id, task)| {
-        let time = design.threads[design.executor_of(id)].execution_time.or(task.execution_time);
-        time.map_or(is_unstated_zero, |time| time.value == Time(0))
+        let is_zero = stated_times(design, id).any(|time| time == Time(0))
+            || (is_unstated_zero && stated_times(design, id).next().is_none());
+        is_zero
             && paces.bodies[task.body].drive != Drive::Periodic
-            && task.accesses.iter().any(|access| design.data[access.data].lock.is_none())
+            && !(task.accesses.is_empty() && design.bodies[task.body].sections.is_empty())
     })
+}
+
+/// Says so if a thread may run on several clocks. With time it is only unrolled on the first.
+pub fn roaming(design: &Design) -> Option<String> {
+    let thread = design.threads.iter().find(|thread| design.roams(thread))?;
+    Some(format!(
+        "Order and age, since `{}` may run on processors with different clocks. Bind it to one, or give them one `Reference_Time`.",
+        thread.element.path
+    ))
 }
 
 /// How far a job can lie behind the start of its frame.
@@ -329,9 +343,13 @@ pub fn states_time(design: &Design) -> bool {
 }
 
 pub fn lacks_time(design: &Design) -> bool {
-    let is_unstated = |task: TaskId| {
-        design.tasks[task].execution_time.is_none()
-            && design.threads[design.executor_of(task)].execution_time.is_none()
-    };
-    design.tasks.indices().any(is_unstated)
+    design.tasks.indices().any(|task| stated_times(design, task).next().is_none())
+}
+
+/// The execution times of a task and of the thread that runs it.
+fn stated_times(design: &Design, task: TaskId) -> impl Iterator<Item = Time> {
+    let own = design.tasks[task].execution_time;
+    own.into_iter()
+        .chain(design.threads[design.executor_of(task)].execution_time)
+        .map(|it| it.value)
 }

@@ -118,7 +118,11 @@ fn for_each_contest(graph: &JobGraph, bounds: &Bounds, mut visit: impl FnMut(&Co
         let holders = legs.iter().filter(|&&leg| can_block(leg)).count();
         let mut earlier: Vec<LegId> = Vec::new();
         for group in anchored.chunk_by(|a, b| a.0 == b.0) {
-            let Some(instant) = group[0].0 else { continue };
+            let Some(instant) = group[0].0 else {
+                // They can come before the first instant, and hold a lock then.
+                earlier.extend(group.iter().map(|&(_, leg)| leg));
+                continue;
+            };
             let now = bounds.earliest[instant];
             earlier.retain(|&leg| {
                 graph.is_timed() && bounds.latest[graph.legs[leg].steps.end - 1] >= now

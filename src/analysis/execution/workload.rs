@@ -216,7 +216,7 @@ impl<'a> Workload<'a> {
                 expiry: UNBOUNDED,
                 level: 0,
             }];
-            let mut total = loads[0].arrival.saturating_add(work);
+            let mut total = loads[0].arrival.saturating_add(loads[0].work);
             for &other in pending_from(origin) {
                 seen += 1;
                 if earliest(other) > latest(id)

@@ -167,7 +167,7 @@ pub(super) fn compare(inquiry: &Inquiry, quantities: &mut Quantities) {
     undecided.extend(flows.show(open, quantities));
     if !undecided.is_empty() {
         quantities.undecided.push(format!(
-            "The latency of {}: a safe bound is above its `Latency`, and no execution was found that is.",
+            "The latency of {}: no safe bound is within its `Latency`, and no execution was found that exceeds it.",
             listed(undecided.iter().map(|&it| &*pair.variant.flows[it].element.path))
         ));
     }

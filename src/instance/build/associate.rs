@@ -217,7 +217,12 @@ impl<'n, 'a> Builder<'n, 'a> {
                 let in_modes = if in_modes.is_empty() {
                     None
                 } else {
-                    self.in_modes(&self.modal_frames(holder), in_modes)
+                    let frames = self.modal_frames(holder);
+                    let all = association.values.iter().flat_map(|it| &it.in_modes);
+                    // If none has them all, the one that has the first reports the others.
+                    let frame = self.frame_with(&frames, all.clone());
+                    let frame = frame.or_else(|| self.frame_with(&frames, all.take(1)));
+                    self.in_modes(frame.unwrap_or(frames[0]), in_modes)
                 };
                 let Some(property) = definition.property else { continue };
                 let origin = if association.applies_to.is_empty() {

@@ -72,14 +72,25 @@ impl<'n, 'a> Builder<'n, 'a> {
     }
 
     pub(super) fn member_modes(&mut self, frame: FrameId, member: &Member<'a>) -> InModes {
-        self.in_modes(&[frame], member.latest(Item::in_modes)?.0)
+        self.in_modes(frame, member.latest(Item::in_modes)?.0)
     }
 
-    /// Resolves a list of modes in the first of the frames that has its first one.
-    pub(super) fn in_modes(&mut self, frames: &[FrameId], list: &'a [ModeRef]) -> InModes {
-        let first = &list.first()?.name;
-        let frame =
-            *frames.iter().find(|&&it| self.mode(it, first).is_some()).unwrap_or(&frames[0]);
+    /// The first of the frames that has all the modes, so that the lists of one value agree.
+    pub(super) fn frame_with<'m>(
+        &self,
+        frames: &[FrameId],
+        modes: impl Iterator<Item = &'m ModeRef> + Clone,
+    ) -> Option<FrameId> {
+        let named = modes.filter(|it| !it.name.is("none"));
+        frames
+            .iter()
+            .copied()
+            .find(|&frame| named.clone().all(|it| self.mode(frame, &it.name).is_some()))
+    }
+
+    /// Resolves a list of the frame's modes.
+    pub(super) fn in_modes(&mut self, frame: FrameId, list: &'a [ModeRef]) -> InModes {
+        list.first()?;
         let layout = self.frames[frame].layout;
         let mut modes = List::new();
         for ModeRef { name, next, .. } in list.iter().filter(|it| !it.name.is("none")) {

@@ -65,7 +65,7 @@ pub fn expect(
         let tasks: BTreeSet<_> =
             calls.map(|call| call.task).filter(|&it| models[0].has(it)).collect();
         unwaivable.insert(("deadlock", tasks.into_iter().collect()));
-    } else if flavour == Flavour::Timed {
+    } else if flavour != Flavour::OneIteration {
         let (old, is_old_all) = pair.late(0, most_states)?;
         let (new, is_new_all) = pair.late(1, most_states)?;
         for &task in pair.matched.iter().filter(|task| !old.contains(task)) {
@@ -129,7 +129,7 @@ fn readings(paced: &[Paced; 2], flavour: Flavour, has_gateway: bool) -> Vec<Read
     let lacks_time = |paced: &Paced| threads(paced).any(|at| paced.time(at).is_none());
     let both = match is_timed {
         true => [Reading::AsStated, Reading::UnstatedTimesZero],
-        false if flavour == Flavour::Timed && has_periods => {
+        false if flavour != Flavour::OneIteration && has_periods => {
             [Reading::AlikeIterations, Reading::AlikeWithTimesZero]
         }
         false => return vec![Reading::OneIteration],

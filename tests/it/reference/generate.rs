@@ -10,10 +10,15 @@ pub enum Flavour {
     OneIteration,
     /// Several rates, offsets, deadlines, execution times, delays and windows.
     Timed,
+    /// Longer jobs on one core, which the variant does not preempt.
+    Blocking,
 }
 
 /// The base and the variant.
 pub fn pair(flavour: Flavour, seed: u64) -> [Model; 2] {
+    if flavour == Flavour::Blocking {
+        return blocking_pair(&mut Rng::with_seed(seed));
+    }
     let mut dice = Dice::new(flavour, seed);
     let mut base = dice.model();
     let mut variant = base.clone();
@@ -37,6 +42,25 @@ pub fn pair(flavour: Flavour, seed: u64) -> [Model; 2] {
         model.threads[thread].calls[position].must_precede = Some(first.max(second));
         model.tidy();
     }
+    [base, variant]
+}
+
+fn blocking_pair(rng: &mut Rng) -> [Model; 2] {
+    let count = rng.usize(3..=4);
+    let thread = |task| Thread {
+        calls: vec![Call { task, ..Call::default() }],
+        dispatch: Dispatch::Periodic,
+        period: Some(16),
+        offset: rng.i32(0..6),
+        deadline: Some(rng.i32(4..=10)),
+        time: Some(rng.i32(0..=4)),
+        priority: (rng.u8(..8) > 0).then(|| rng.u8(1..=4)),
+        ..Thread::default()
+    };
+    let threads = (0..count).map(thread).collect();
+    let base = Model { threads, processors: vec![Processor::default()], ..Model::default() };
+    let mut variant = base.clone();
+    variant.processors[0].non_preemptive = true;
     [base, variant]
 }
 

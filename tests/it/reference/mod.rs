@@ -67,6 +67,12 @@ fn time_agrees_with_every_execution() {
 }
 
 #[test]
+fn blocking_agrees_with_every_execution() {
+    let tally = agree(Flavour::Blocking, Engine::Auto, seeds(80).collect());
+    assert!(tally["overrun"] * 20 > tally[ANSWERED], "{tally:?}");
+}
+
+#[test]
 fn the_solver_alone_agrees_in_one_iteration() {
     agree(Flavour::OneIteration, Engine::Sat, seeds(150).collect());
 }

@@ -52,13 +52,49 @@ pub fn overloaded(side: &Side) -> IndexVec<TaskId, bool> {
 /// Work that only less urgent writers on its own core set going stops when they are starved.
 fn lasting_priority(side: &Side, leg: &Leg) -> Option<i64> {
     let (design, graph) = (side.design, side.graph());
-    let pace = &side.paces.bodies[graph.runs[graph.jobs[leg.jobs.start].run].body];
+    let run = &graph.runs[graph.jobs[leg.jobs.start].run];
+    let pace = &side.paces.bodies[run.body];
+    // While it waits for a lock or a reply, its writers can pass their whole backlog on.
+    let can_wait = run.jobs != leg.jobs
+        || run.end != leg.steps.end - 1
+        || each(&leg.steps).any(|step| graph.held_by(step).is_some())
+        || leg.thread != design.bodies[run.body].thread;
     let of_writer = |&stream: &StreamId| {
         let last = graph.run(writer(design, stream), 0).jobs.end - 1;
         let sender = &graph.legs[graph.jobs[last].leg];
         sender.priority.filter(|_| !design.streams[stream].remote && sender.queues == leg.queues)
     };
     let writers: Option<Vec<_>> = pace.triggers.iter().chain(&pace.waits).map(of_writer).collect();
-    let feeding = writers.filter(|_| pace.drive != Drive::Hybrid).into_iter().flatten().max();
+    let feeding =
+        writers.filter(|_| pace.drive != Drive::Hybrid && !can_wait).into_iter().flatten().max();
     leg.priority.map(|own| feeding.map_or(own, |it| it.min(own)))
+}
+
+#[test]
+fn triggered_work_counts_if_it_can_wait_for_a_lock_while_its_writer_goes_on() {
+    use crate::analysis::behaviour::setting::Setting;
+    use crate::analysis::{Options, certify};
+
+    let is_overloaded = |protocol: &str| {
+        let model = format!(
+            "package Model public
+              data Store properties Concurrency_Control_Protocol => {protocol}; end Store;
+              thread Task features i: in event port; o: out event port; d: requires data access Store;
+              properties Period => 10 ms; Compute_Execution_Time => 0 ms .. 6 ms; end Task;
+              process Top end Top;
+              process implementation Top.impl subcomponents
+                mid: thread Task {{Priority => 2;}}; feed: thread Task {{Priority => 1;}};
+                high: thread Task {{Priority => 3; Dispatch_Protocol => Aperiodic;}}; store: data Store;
+              connections e: port feed.o -> high.i; c: data access store <-> high.d;
+              end Top.impl;
+            end Model;"
+        );
+        let (design, options) = (certify::tests::design(&model, "Top.impl"), Options::default());
+        let paces = Paces::of_design(&design);
+        let setting = Setting::new(&[(&design, &paces)], 1).unwrap();
+        let side = Side::new(&design, &paces, &setting, setting.late_unrolling(), &options);
+        let mid = design.tasks.position(|task| task.element.path == "mid").unwrap();
+        overloaded(&side.ok().unwrap())[mid]
+    };
+    assert_eq!(["None_Specified", "Semaphore"].map(is_overloaded), [false, true]);
 }

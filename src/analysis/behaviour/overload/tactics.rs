@@ -16,6 +16,18 @@ pub enum Tactic {
 }
 
 impl Tactic {
+    /// In the order in which they are worth trying. Only suspects get shuffles.
+    pub fn against<'a>(
+        suspects: &'a [BodyId],
+        others: &'a [BodyId],
+        shuffles: u64,
+    ) -> impl Iterator<Item = (BodyId, Self)> + 'a {
+        let all = suspects.iter().chain(others).copied().unique();
+        let shuffled = (0..shuffles).cartesian_product(suspects.iter().copied().unique());
+        let shuffled = shuffled.map(|(seed, body)| (body, Self::Shuffle(seed)));
+        all.cartesian_product([Self::Starve, Self::Flood]).chain(shuffled)
+    }
+
     pub fn plan(self, side: &Side, body: BodyId) -> Plan {
         let graph = side.graph();
         match self {

@@ -62,8 +62,7 @@ impl Builder<'_> {
         if !self.graph.is_timed() {
             // Each clock releases at a moment of its own, though all events share one timeline.
             let clock = self.design.cores[thread.cores[0]].clock;
-            let roams = thread.cores.iter().any(|&core| self.design.cores[core].clock != clock);
-            let release = if roams {
+            let release = if self.design.roams(thread) {
                 self.event(EventKind::Release(body), clock)
             } else {
                 self.instant(clock, 0)
