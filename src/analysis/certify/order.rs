@@ -108,6 +108,17 @@ impl Auditor {
         let same_clock = graph.is_timed() && clock.is_some() && clock == graph.events[to].clock;
         match (graph.kind(from), graph.kind(to)) {
             (EventKind::Instant(time), _) => same_clock && Moment::after(time) <= earliest[to],
+            (EventKind::Arrive(_), EventKind::Instant(time)) if !same_clock => {
+                graph.after.of(from).iter().any(|&send| {
+                    graph.gaps_from(send).iter().any(|gap| {
+                        let is_its_clock =
+                            graph.events[to].clock.map(GapKind::ByInstant) == Some(gap.kind);
+                        gap.to == from
+                            && is_its_clock
+                            && latest[send].within(gap.time) < Moment::after(time)
+                    })
+                })
+            }
             (_, EventKind::Instant(time)) => same_clock && latest[from] < Moment::after(time),
             // Too few of its causes come from frames before the boundary.
             (EventKind::Boundary(time), EventKind::Dispatch(_)) => {

@@ -118,6 +118,8 @@ pub enum GapKind {
     MoreThan,
     /// Across clocks: before the first boundary that is neither within the time nor before this.
     ByBoundary(Picos),
+    /// Across clocks: before the first instant of the sender's clock that is not within the time.
+    ByInstant(ClockId),
 }
 
 /// One dispatch of a body.
@@ -334,10 +336,13 @@ impl JobGraph {
         self.boundaries.get(self.boundaries.partition_point(|&(at, _)| at < time)).map(|b| b.1)
     }
 
-    /// The boundary before which a slow message across clocks arrives, if it is sent at the time.
-    pub fn boundary_for(&self, gap: &Gap, sent: Picos) -> Option<EventId> {
-        let GapKind::ByBoundary(settled) = gap.kind else { return None };
-        self.boundary_from(settled.max(sent + gap.time))
+    /// The boundary or instant before which a message across clocks arrives, if it is sent then.
+    pub fn marker_for(&self, gap: &Gap, sent: Moment) -> Option<EventId> {
+        match gap.kind {
+            GapKind::ByBoundary(settled) => self.boundary_from(settled.max(sent.time() + gap.time)),
+            GapKind::ByInstant(clock) => self.instant_from(clock, sent.within(gap.time)),
+            GapKind::AtMost | GapKind::MoreThan => None,
+        }
     }
 
     /// The data or thread that a step takes.

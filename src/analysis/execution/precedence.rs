@@ -25,7 +25,7 @@ pub fn in_time_order(graph: &JobGraph, successors: Adjacency) -> Result<Dag, Stu
     })
 }
 
-/// Puts each event between the instants of its clock, and slow messages before their boundaries.
+/// Puts each event between the instants of its clock, and slow messages before their markers.
 fn add_time_edges(graph: &JobGraph, bounds: &Bounds, edges: &mut Vec<(EventId, EventId)>) {
     for (id, event) in graph.events.iter_enumerated().filter(|&(id, _)| !graph.is_marker(id)) {
         let Some(clock) = event.clock else { continue };
@@ -42,8 +42,7 @@ fn add_time_edges(graph: &JobGraph, bounds: &Bounds, edges: &mut Vec<(EventId, E
             edges.extend(graph.instant_from(clock, bounds.latest[id]).map(|instant| (id, instant)));
         }
         for gap in graph.gaps_from(id) {
-            let boundary = graph.boundary_for(gap, bounds.latest[id].time());
-            edges.extend(boundary.map(|boundary| (gap.to, boundary)));
+            edges.extend(graph.marker_for(gap, bounds.latest[id]).map(|marker| (gap.to, marker)));
         }
     }
 }

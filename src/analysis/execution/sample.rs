@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::adjacency::Adjacency;
 use super::dag::Dag;
 use super::graph::{EventId, JobGraph};
-use super::moment::Picos;
+use super::moment::{Moment, Picos};
 use super::trace::{Step, Trace};
 use super::validate::validate;
 
@@ -92,6 +92,7 @@ impl Sample {
     pub fn dag(&self, graph: &JobGraph) -> &Dag {
         self.dag.get_or_init(|| {
             let mut last = vec![None; graph.instants.len()];
+            let mut passed = vec![None; graph.instants.len()];
             let mut edges = Vec::with_capacity(self.trace.steps.len() * 5 / 4);
             for step in &self.trace.steps {
                 let (event, clock) = (step.event, graph.events[step.event].clock);
@@ -105,10 +106,15 @@ impl Sample {
                 edges.extend(
                     graph.after.of(event).iter().filter(foreign).map(|&cause| (cause, event)),
                 );
+                let Some(clock) = clock else { continue };
+                passed[clock.index()] = graph.instant_time(event).or(passed[clock.index()]);
+                let moment = match passed[clock.index()] == Some(step.time) {
+                    true => Moment::after(step.time),
+                    false => Moment::before(step.time),
+                };
                 for gap in graph.gaps_from(event) {
-                    let boundary =
-                        graph.boundary_for(gap, step.time).filter(|&boundary| self.has(boundary));
-                    edges.extend(boundary.map(|boundary| (gap.to, boundary)));
+                    let marker = graph.marker_for(gap, moment).filter(|&marker| self.has(marker));
+                    edges.extend(marker.map(|marker| (gap.to, marker)));
                 }
             }
             let order = self.trace.steps.iter().map(|step| step.event).collect();

@@ -61,7 +61,7 @@ pub enum Kind {
 pub enum Gap {
     AtMost(NodeId, Picos),
     MoreThan(NodeId, Picos),
-    /// If the node happens by the end of the phase, its message arrives before the boundary.
+    /// If the node happens by the end of the phase, its message arrives before the boundary or instant.
     Before {
         phase: usize,
         arrival: NodeId,

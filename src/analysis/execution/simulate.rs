@@ -5,10 +5,11 @@
 //! way is cut short.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BinaryHeap;
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::bounds::Bounds;
 use super::graph::*;
@@ -29,7 +30,7 @@ pub fn simulate(graph: &JobGraph, bounds: &Bounds, plan: &Plan) -> Trace {
         while let Some(Reverse((_, clock))) = simulator.runnable.pop() {
             simulator.run(clock);
         }
-        if simulator.is_over() || !simulator.deliver_for_boundary() && !simulator.give_up_a_wait() {
+        if simulator.is_over() || !simulator.deliver_for_markers() && !simulator.give_up_a_wait() {
             return simulator.trace;
         }
     }
@@ -45,10 +46,10 @@ struct Simulator<'a> {
     missing: IndexVec<EventId, u32>,
     quorum_missing: FxHashMap<EventId, usize>,
     not_until: FxHashMap<EventId, Moment>,
-    /// The boundary that waits for each slow message.
-    awaited_by: FxHashMap<EventId, EventId>,
-    /// Messages across clocks that are sent and that a boundary waits for.
-    in_flight: BTreeSet<(Picos, EventId)>,
+    /// The markers that wait for each slow message.
+    awaited_by: FxHashMap<EventId, SmallVec<[EventId; 2]>>,
+    /// For a marker, the messages across clocks that are sent and that it waits for.
+    in_flight: FxHashMap<EventId, Vec<EventId>>,
     boundaries_passed: usize,
     /// Events that happen as soon as they can.
     eager: Vec<EventId>,
@@ -116,7 +117,7 @@ impl<'a> Simulator<'a> {
                 .collect(),
             not_until: FxHashMap::default(),
             awaited_by: FxHashMap::default(),
-            in_flight: BTreeSet::new(),
+            in_flight: FxHashMap::default(),
             boundaries_passed: 0,
             eager: Vec::new(),
             clocks: index_vec![Clock::default(); graph.instants.len()],
@@ -290,14 +291,19 @@ impl<'a> Simulator<'a> {
         true
     }
 
-    /// When all clocks wait, delivers the messages that the next boundary needs.
-    fn deliver_for_boundary(&mut self) -> bool {
-        let Some(&(next, _)) = self.graph.boundaries.get(self.boundaries_passed) else {
-            return false;
-        };
-        let mut delivered = false;
-        while let Some(&(_, arrival)) = self.in_flight.first().filter(|&&(due, _)| due <= next) {
-            self.in_flight.pop_first();
+    /// When all clocks wait, delivers the messages that their instants need, or else the next boundary.
+    fn deliver_for_markers(&mut self) -> bool {
+        let reached = |clock| self.next_instant(clock).filter(|it| it.0 == self.clocks[clock].now);
+        let boundary = self.graph.boundaries.get(self.boundaries_passed).copied();
+        let markers: Vec<_> = self.clocks.indices().filter_map(reached).chain(boundary).collect();
+        markers.into_iter().any(|(_, marker)| self.deliver_for(marker))
+    }
+
+    fn deliver_for(&mut self, marker: EventId) -> bool {
+        let (mut arrivals, mut delivered) =
+            (self.in_flight.remove(&marker).unwrap_or_default(), false);
+        arrivals.sort_unstable();
+        for arrival in arrivals {
             if let Some(clock) = self.graph.events[arrival].clock.filter(|_| !self.done[arrival]) {
                 self.fire(arrival);
                 self.wake(clock);

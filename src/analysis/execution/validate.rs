@@ -35,7 +35,7 @@ pub fn validate<'a>(
         used: index_vec![0; graph.pools.len()],
         holders: index_vec![0; graph.locks.len()],
         not_until: FxHashMap::default(),
-        owed_to_boundary: FxHashMap::default(),
+        owed_to_marker: FxHashMap::default(),
     };
     for step in steps {
         replay.pass_time(trace, step)?;
@@ -59,7 +59,7 @@ struct Replay<'a> {
     used: IndexVec<PoolId, Picos>,
     holders: IndexVec<LockId, usize>,
     not_until: FxHashMap<EventId, Moment>,
-    owed_to_boundary: FxHashMap<EventId, Vec<EventId>>,
+    owed_to_marker: FxHashMap<EventId, Vec<EventId>>,
 }
 
 #[derive(Clone, Default)]
@@ -206,7 +206,7 @@ impl Replay<'_> {
     fn check(&mut self, step: &Step) -> Result<(), Violation> {
         let (graph, event) = (self.graph, step.event);
         require(self.is_enabled(event), "an event comes twice, or before one of its causes")?;
-        let owed = self.owed_to_boundary.get(&event).into_iter().flatten();
+        let owed = self.owed_to_marker.get(&event).into_iter().flatten();
         require(owed.copied().all(|arrival| self.done(arrival)), "a message misses its frame")?;
         let Some(clock) = graph.events[event].clock else { return Ok(()) };
         let moment = self.moment(clock);
@@ -288,9 +288,9 @@ impl Replay<'_> {
             GapKind::MoreThan => {
                 self.not_until.insert(gap.to, self.graph.overdue_from(gap, moment.time()));
             }
-            GapKind::ByBoundary(_) => {
-                if let Some(boundary) = self.graph.boundary_for(gap, moment.time()) {
-                    self.owed_to_boundary.entry(boundary).or_default().push(gap.to);
+            GapKind::ByBoundary(_) | GapKind::ByInstant(_) => {
+                if let Some(marker) = self.graph.marker_for(gap, moment) {
+                    self.owed_to_marker.entry(marker).or_default().push(gap.to);
                 }
             }
         }

@@ -131,8 +131,8 @@ impl Simulator<'_> {
 
     fn start_gaps(&mut self, event: EventId) {
         let graph = self.graph;
-        if let Some(boundary) = self.awaited_by.remove(&event) {
-            self.count_cause(boundary, event);
+        for marker in self.awaited_by.remove(&event).into_iter().flatten() {
+            self.count_cause(marker, event);
         }
         let Some(clock) = graph.events[event].clock else { return };
         let moment = self.moment(clock);
@@ -142,10 +142,10 @@ impl Simulator<'_> {
                 GapKind::MoreThan => {
                     self.not_until.insert(gap.to, graph.overdue_from(gap, moment.time()));
                 }
-                GapKind::ByBoundary(_) => {
-                    if let Some(boundary) = graph.boundary_for(gap, moment.time()) {
-                        self.missing[boundary] += 1;
-                        self.awaited_by.insert(gap.to, boundary);
+                GapKind::ByBoundary(_) | GapKind::ByInstant(_) => {
+                    if let Some(marker) = graph.marker_for(gap, moment) {
+                        self.missing[marker] += 1;
+                        self.awaited_by.entry(gap.to).or_default().push(marker);
                     }
                 }
             }
@@ -173,11 +173,14 @@ impl Simulator<'_> {
                 self.offer_step(event);
                 self.schedule_as_planned(event);
                 if matches!(kind, EventKind::Arrive(_)) {
-                    let later = graph.before.of(event).iter().chain(self.awaited_by.get(&event));
-                    self.in_flight.extend(later.filter_map(|&next| match graph.kind(next) {
-                        EventKind::Boundary(time) => Some((time, event)),
-                        _ => None,
-                    }));
+                    let by_delay = self.awaited_by.get(&event).into_iter().flatten();
+                    for &marker in graph.before.of(event).iter().chain(by_delay) {
+                        if graph.is_marker(marker)
+                            && graph.events[marker].clock != graph.events[event].clock
+                        {
+                            self.in_flight.entry(marker).or_default().push(event);
+                        }
+                    }
                 }
             }
         }

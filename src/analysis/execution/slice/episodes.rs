@@ -125,9 +125,10 @@ impl Episodes {
                     .clock
                     .and_then(|clock| graph.instant_by(clock, bounds.earliest[event])),
             );
-            for gap in graph.gaps_from(event) {
+            let gaps = graph.gaps_from(event).iter();
+            for gap in gaps.filter(|gap| matches!(gap.kind, GapKind::ByBoundary(_))) {
                 let [first, last] = [&bounds.earliest, &bounds.latest]
-                    .map(|bound| graph.boundary_for(gap, bound[event].time()));
+                    .map(|bound| graph.marker_for(gap, bound[event]));
                 let from_first =
                     graph.boundaries.iter().map(|&(_, id)| id).skip_while(|&id| Some(id) != first);
                 markers.extend(
@@ -143,7 +144,7 @@ impl Episodes {
         let instants = events.iter().filter(|&&event| graph.instant_time(event).is_some());
         let boundaries = instants
             .flat_map(|&instant| graph.after.of(instant))
-            .filter(|&&cause| graph.events[cause].clock.is_none());
+            .filter(|&&cause| matches!(graph.kind(cause), EventKind::Boundary(_)));
         markers.extend(boundaries);
         events.into_iter().chain(markers).sorted().dedup().collect()
     }

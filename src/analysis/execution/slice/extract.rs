@@ -289,16 +289,18 @@ impl Builder<'_> {
     fn gaps(&self, gap: &graph::Gap, timeline: &Timeline, first: usize) -> Vec<Gap> {
         let Some(&to) = self.slice.nodes.get(&gap.to) else { return Vec::new() };
         let boundary = |phase: usize| {
-            let boundary = self.facts.graph.boundary_for(gap, timeline.phases[phase].moment.time());
+            let boundary = self.facts.graph.marker_for(gap, timeline.phases[phase].moment);
             Some((phase, *self.slice.nodes.get(&boundary?)?))
         };
         match gap.kind {
             GapKind::AtMost => vec![Gap::AtMost(to, gap.time)],
             GapKind::MoreThan => vec![Gap::MoreThan(to, gap.time)],
-            GapKind::ByBoundary(_) => ((first..timeline.phases.len()).rev().filter_map(boundary))
-                .dedup_by(|a, b| a.1 == b.1)
-                .map(|(phase, boundary)| Gap::Before { phase, arrival: to, boundary })
-                .collect(),
+            GapKind::ByBoundary(_) | GapKind::ByInstant(_) => {
+                ((first..timeline.phases.len()).rev().filter_map(boundary))
+                    .dedup_by(|a, b| a.1 == b.1)
+                    .map(|(phase, boundary)| Gap::Before { phase, arrival: to, boundary })
+                    .collect()
+            }
         }
     }
 }

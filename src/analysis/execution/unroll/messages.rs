@@ -43,6 +43,12 @@ impl Builder<'_> {
         if !self.is_punctual() {
             return Message { send, arrive };
         }
+        // What its sender's clock sets off later cannot come before the message.
+        let origin =
+            self.graph.events[send].clock.filter(|it| !same_clock && self.driving.contains(it));
+        if let Some((origin, delay)) = origin.zip(stream.delay) {
+            self.gap(send, arrive, picos(delay.value), GapKind::ByInstant(origin));
+        }
         match self.frames.open_ended_delay(id, frame) {
             Some(delay) if !same_clock => {
                 self.gap(send, arrive, delay, GapKind::ByBoundary(frame.settled))
@@ -52,6 +58,9 @@ impl Builder<'_> {
                 self.settling.push((arrive, frame.settled));
                 if same_clock {
                     self.due_by(arrive, frame.settled);
+                } else if let Some(origin) = origin {
+                    let instant = self.instant(origin, frame.settled);
+                    self.limits.push((arrive, instant));
                 }
             }
         }
