@@ -70,7 +70,7 @@ impl<'a> Story<'a> {
             .flat_map(|step| trace.spells_before(step).iter().rev())
             .filter(|spell| Some(spell.until) > released);
         let running = spells.flat_map(|spell| trace.running_in(spell)).filter(|&&(on, leg)| {
-            on == core && graph.legs[leg].thread != graph.legs[job.leg].thread
+            on == core && graph.jobs[graph.legs[leg].jobs.start].run != job.run
         });
         for leg in running.map(|&(_, leg)| leg).unique().take(MAX_RIVALS).collect_vec() {
             let (first, last) = (graph.legs[leg].jobs.start, graph.legs[leg].jobs.end - 1);

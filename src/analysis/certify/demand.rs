@@ -88,7 +88,10 @@ impl<'a> Demand<'a> {
     pub fn bound_busy_periods(&mut self, proved: &mut Proved) {
         let graph = self.graph;
         for (queue, legs) in self.legs.iter_enumerated() {
-            let Some(has_levels) = self.is_prompt(proved, legs) else { continue };
+            let Some(has_levels) = self.is_prompt(proved, legs) else {
+                self.bound_groups(proved, queue);
+                continue;
+            };
             let level = |&leg: &LegId| Reverse(graph.legs[leg].priority.filter(|_| has_levels));
             let mut busy = BusyPeriods::default();
             for (_, legs) in &legs.iter().copied().sorted_by_key(level).chunk_by(level) {
@@ -108,6 +111,32 @@ impl<'a> Demand<'a> {
             }
         }
         self.note_ends(proved);
+    }
+
+    /// From when all of a group have their input, the core works for nobody else until they are done.
+    fn bound_groups(&self, proved: &mut Proved, queue: QueueId) {
+        let (graph, mut group) = (self.graph, Vec::new());
+        let (mut all_ready, mut work) = (Moment::default(), 0);
+        let mut legs = self.legs[queue].iter().copied().peekable();
+        while let Some(id) = legs.next_if(|&it| !self.can_stall[it]) {
+            let leg = &graph.legs[id];
+            for &cause in graph.after.of(leg.steps.start) {
+                let feeder = graph.leg_of(cause).map(|it| &graph.legs[it].queues[..]);
+                if feeder != Some(&[queue]) || leg.queues.len() > 1 {
+                    all_ready = all_ready.max(proved.latest_for(graph, cause, leg.steps.start));
+                }
+            }
+            group.push(id);
+            work = plus(work, self.work[id]);
+            let end = plus(self.supply(queue, all_ready), work);
+            let next = legs.peek().map(|&it| proved.earliest[graph.legs[it].steps.start]);
+            if all_ready != Moment::NEVER && next.is_none_or(|it| self.supply(queue, it) > end) {
+                group
+                    .drain(..)
+                    .for_each(|it| self.cap_ends(proved, (queue, it), all_ready, end, false));
+                (all_ready, work) = (Moment::default(), 0);
+            }
+        }
     }
 
     pub fn bound_ends(&mut self, proved: &mut Proved, id: LegId) {

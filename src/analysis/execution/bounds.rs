@@ -61,12 +61,14 @@ impl Bounds {
         self.latest_cause(graph, first).min(self.latest[first])
     }
 
+    /// The latest moment of a cause on the clock of its effect.
+    pub fn latest_for(&self, graph: &JobGraph, cause: EventId, effect: EventId) -> Moment {
+        let same_clock = graph.events[cause].clock == graph.events[effect].clock;
+        if same_clock { self.latest[cause] } else { Moment::NEVER }
+    }
+
     fn latest_cause(&self, graph: &JobGraph, event: EventId) -> Moment {
-        let latest = |&cause: &EventId| match graph.events[cause].clock == graph.events[event].clock
-        {
-            true => self.latest[cause],
-            false => Moment::NEVER,
-        };
+        let latest = |&cause: &EventId| self.latest_for(graph, cause, event);
         let by_quorum = graph.quorums.get(&event).map(|quorum| {
             let mut moments: Vec<Moment> = quorum.causes.iter().map(latest).collect();
             *moments.select_nth_unstable(quorum.count - 1).1

@@ -25,6 +25,8 @@ pub struct Plan {
     /// Whether a job that has used up its time stays unfinished while others on its core still have
     /// some, as it does if it falls just short of its largest time.
     pub lingering: bool,
+    /// Whether a leg takes a core that is not preempted even just before more urgent ones are released.
+    pub grabbing: bool,
     /// A clock that runs ahead of the others as far as it can.
     pub leader: Option<ClockId>,
     /// The execution stops once all of these have happened, if there are any.
@@ -73,6 +75,7 @@ impl Plan {
             urgent: Vec::new(),
             script: BTreeMap::new(),
             lingering: false,
+            grabbing: false,
             leader: None,
             last: Vec::new(),
         }

@@ -82,7 +82,7 @@ impl<'a> Workload<'a> {
         workload
     }
 
-    /// Bounds all the legs of each queue whose work arrives at known times.
+    /// Bounds all the legs of each queue, tightly where its work arrives at known times.
     pub fn bound_queues(&mut self, bounds: &mut Bounds) {
         let graph = self.graph;
         for queue in self.queues.indices() {
@@ -117,9 +117,45 @@ impl<'a> Workload<'a> {
                     );
                 }
             }
+            if !known {
+                self.bound_bursts(bounds, queue);
+            }
             self.queues[queue].settled = known && independent && (levels || flat);
         }
         self.note_reach(bounds);
+    }
+
+    /// Legs that can meet form a burst, which is over once the last has come and all have had their time.
+    fn bound_bursts(&self, bounds: &mut Bounds, queue: QueueId) {
+        let (graph, mut rest) = (self.graph, &self.queues[queue].legs[..]);
+        while !rest.is_empty() {
+            let (mut ready, mut work, mut end, mut count) = (Moment::default(), 0, 0, 0);
+            for &leg in rest {
+                let first = graph.legs[leg].steps.start;
+                if count > 0 && self.supply(queue, bounds.earliest[first].time()) > end {
+                    break;
+                }
+                let is_outer = |cause: &&EventId| !self.takes_turn_with(leg, **cause);
+                let causes = graph.after.of(first).iter().filter(is_outer);
+                ready =
+                    causes.map(|&it| bounds.latest_for(graph, it, first)).fold(ready, Moment::max);
+                work = (work + self.work[leg]).min(UNBOUNDED);
+                (end, count) = (self.supply(queue, ready.time()) + work, count + 1);
+                if ready == Moment::NEVER || work == UNBOUNDED || self.waits_outside[leg] {
+                    return;
+                }
+            }
+            for &leg in rest.split_off(..count).unwrap_or_default() {
+                self.apply(bounds, queue, leg, ready, Done { end, after_expiry: true });
+            }
+        }
+    }
+
+    /// Whether the event is a step on the one core of the leg.
+    fn takes_turn_with(&self, leg: LegId, event: EventId) -> bool {
+        let queues = &self.graph.legs[leg].queues;
+        queues.len() == 1
+            && self.graph.leg_of(event).is_some_and(|it| self.graph.legs[it].queues == *queues)
     }
 
     fn note_reach(&mut self, bounds: &Bounds) {
@@ -261,12 +297,7 @@ impl<'a> Workload<'a> {
                     continue;
                 }
                 match (graph.leg_of(cause), graph.kind(cause)) {
-                    (Some(other), _)
-                        if graph.legs[other].queues == graph.legs[leg].queues
-                            && graph.legs[leg].queues.len() == 1 =>
-                    {
-                        inner.push(other)
-                    }
+                    (Some(other), _) if self.takes_turn_with(leg, cause) => inner.push(other),
                     (_, EventKind::Dispatch(_)) if !graph.quorums.contains_key(&cause) => {
                         joins.push(cause)
                     }

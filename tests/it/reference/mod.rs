@@ -148,8 +148,8 @@ fn the_solver_sees_within_a_tick_that_an_urgent_reader_follows_its_writer() {
 }
 
 #[test]
-fn a_backlog_gets_a_core_without_preemption_before_the_most_urgent_thread() {
-    assert_agree(&[54485]);
+fn a_backlog_gets_a_core_without_preemption_before_a_more_urgent_thread() {
+    assert_agree(&[1664, 54485]);
 }
 
 /// For timed pairs that the reference must be able to answer.

@@ -269,6 +269,31 @@ fn without_preemption_one_less_urgent_job_is_in_the_way_however_many_wait() {
     assert_both(pair(Some(4)), "{added [1], overrun [0]}");
 }
 
+#[test]
+fn a_trigger_that_overtakes_a_late_one_releases_the_earlier_run() {
+    let with_deadline = |deadline| {
+        let sender = Thread { time: Some(2), period: Some(4), processor: 1, ..free(0) };
+        let dispatch = Dispatch::Aperiodic;
+        let mut model = model([sender, Thread { dispatch, deadline, time: Some(1), ..free(1) }]);
+        model.streams.push(Stream {
+            from: 0,
+            to: 1,
+            event: true,
+            latency: Some(1),
+            ..Stream::default()
+        });
+        model
+    };
+    let late = |deadline| {
+        let found = answer(
+            &pair_text(&[with_deadline(Some(9)), with_deadline(Some(deadline))]),
+            Engine::Auto,
+        );
+        found.findings.contains(&("overrun", vec![1]))
+    };
+    assert_eq!([1, 2].map(late), [true, false]);
+}
+
 #[track_caller]
 fn assert_both(pair: [Model; 2], expected: &str) {
     let reference = expect(&pair, Flavour::Timed, 0, 4 * MOST_STATES).unwrap();

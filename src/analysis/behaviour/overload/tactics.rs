@@ -55,7 +55,7 @@ pub fn slow(side: &Side, favourites: impl IntoIterator<Item = EventId>) -> Plan 
     let mut plan = side.oracle.steering(0).prompt(favourites);
     plan.slow_down(side.graph(), |_| true);
     plan.delay_messages(side.graph());
-    plan
+    Plan { grabbing: true, ..plan }
 }
 
 /// The runs of the body come last, on cores where all is slow. The other cores keep them fed.

@@ -78,11 +78,18 @@ impl<'a> Past<'a> {
         }
         let causes = match shape.leg_of(id) {
             Some(leg) if self.yields_to(leg) => &shape.nodes[leg.steps.start].waits,
-            None if node.kind == Kind::Dispatch && node.quorum.is_none() => &node.waits,
+            None if node.kind == Kind::Dispatch => &node.waits,
             _ => return None,
         };
         let all: Option<Vec<_>> = causes.iter().map(|&cause| self.of(cause)).collect();
-        let all = all.map(|all| all.into_iter().flatten().unique().collect());
+        let enough = node.quorum.as_ref().map_or(Some(Vec::new()), |(count, causes)| {
+            let first =
+                causes.iter().filter_map(|&cause| self.of(cause)).take(*count).collect_vec();
+            (first.len() == *count).then_some(first)
+        });
+        let all = all
+            .zip(enough)
+            .map(|(all, more)| all.into_iter().chain(more).flatten().unique().collect());
         self.premises.insert(id, all.clone());
         all
     }

@@ -232,7 +232,11 @@ impl Simulator<'_> {
             kind => matches!(kind, EventKind::End(_)),
         };
         let must_start = moment.is_after_releases() && !can_wait;
-        (must_start || self.plan.wanted[step] <= moment || !self.has_time(leg)).then_some(step)
+        let grabs = self.plan.grabbing
+            && step == self.graph.legs[leg].steps.start
+            && self.graph.only_keeps_core(leg);
+        (must_start || grabs || self.plan.wanted[step] <= moment || !self.has_time(leg))
+            .then_some(step)
     }
 
     /// The times after `now` at which the core may have to turn to something else.

@@ -4,9 +4,9 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::Builder;
-use crate::analysis::execution::frames::{Frame, Origin};
+use crate::analysis::execution::frames::{Cause, Frame, Origin};
 use crate::analysis::execution::graph::*;
-use crate::analysis::execution::moment::picos;
+use crate::analysis::execution::moment::{Picos, picos};
 use crate::analysis::execution::pace::Drive;
 use crate::design::{BodyId, Delivery, StreamId};
 
@@ -106,12 +106,14 @@ impl Builder<'_> {
         let causes = frames.causes(body);
         let events: Vec<EventId> =
             causes.iter().map(|cause| self.cause(body, cause.origin, cause.frame)).collect();
-        let one_local_source = causes.iter().all(|cause| match (cause.origin, causes[0].origin) {
-            (Origin::Message(stream, _), Origin::Message(first, _)) => {
-                stream == first && !self.design.streams[stream].remote
+        let come_in_order = causes.iter().all(|cause| match (cause.origin, causes[0].origin) {
+            (Origin::Message(stream, run), Origin::Message(first, _)) => {
+                let message = self.graph.messages[stream][run];
+                stream == first && message.send == message.arrive
             }
             _ => false,
         });
+        let slack = self.slack(body, &causes);
         let mut pending: Vec<usize> = Vec::new();
         let (mut next, mut same_frame) = (0, 0);
         let mut releases = Vec::new();
@@ -120,17 +122,17 @@ impl Builder<'_> {
             same_frame = if repeats { same_frame + 1 } else { 0 };
             let position =
                 causes.partition_point(|cause| cause.frame.start < frame.start) + same_frame;
-            while causes.get(next).is_some_and(|cause| cause.frame.start < frame.settled) {
+            while causes.get(next).is_some_and(|cause| cause.frame.start < frame.settled + slack) {
                 pending.push(next);
                 next += 1;
             }
-            pending.retain(|&cause| causes[cause].frame.settled > frame.start);
+            pending.retain(|&cause| causes[cause].frame.settled + slack > frame.start);
             // Of a cycle only the first round is unrolled, which the first cause sets off.
             let cyclic = self.paces.bodies[body].cyclic;
             let count =
                 if cyclic { 1 } else { (position + 1).saturating_sub(next - pending.len()).max(1) };
             let mut open: Vec<EventId> = pending.iter().map(|&cause| events[cause]).collect();
-            if one_local_source && !cyclic {
+            if come_in_order && !cyclic {
                 open = vec![events[position]];
             }
             if !open.is_empty() && open.iter().all_equal() {
@@ -147,6 +149,18 @@ impl Builder<'_> {
             releases.push(dispatch);
         }
         releases
+    }
+
+    /// How long after its frame a cause can still be overtaken by later ones. Where no deadline
+    /// counts, its sender may be released at the end of a frame and take another period.
+    fn slack(&self, body: BodyId, causes: &[Cause]) -> Picos {
+        if self.how.regime != Regime::Late || self.paces.bodies[body].cyclic {
+            return 0;
+        }
+        let delays =
+            self.paces.drivers(self.design, body).filter_map(|it| self.design.streams[it].delay);
+        let period = causes.iter().map(|cause| cause.frame.period).min().unwrap_or(0);
+        2 * period + delays.map(|it| picos(it.value)).max().unwrap_or(0)
     }
 
     fn add_quorum(&mut self, dispatch: EventId, quorum: Quorum, frame: Frame) {
