@@ -272,7 +272,8 @@ fn without_preemption_one_less_urgent_job_is_in_the_way_however_many_wait() {
 #[test]
 fn a_trigger_that_overtakes_a_late_one_releases_the_earlier_run() {
     let with_deadline = |deadline| {
-        let sender = Thread { time: Some(2), period: Some(4), processor: 1, ..free(0) };
+        let sender =
+            Thread { dispatch: Dispatch::Timed, time: Some(2), processor: 1, ..periodic(0, 4) };
         let dispatch = Dispatch::Aperiodic;
         let mut model = model([sender, Thread { dispatch, deadline, time: Some(1), ..free(1) }]);
         model.streams.push(Stream {
