@@ -24,8 +24,9 @@ pub fn read(paths: &[PathBuf]) -> (Vec<SourceFile>, Vec<Diagnostic>) {
     let mut diagnostics = Vec::new();
     let mut found = Vec::new();
     let searched = searched(paths);
-    for path in searched.iter() {
-        if !path.is_dir() {
+    let are_folders: Vec<_> = searched.par_iter().map(|path| path.is_dir()).collect();
+    for (path, is_folder) in searched.iter().zip(are_folders) {
+        if !is_folder {
             found.push((path.clone(), Severity::Error));
             continue;
         }
@@ -40,13 +41,14 @@ pub fn read(paths: &[PathBuf]) -> (Vec<SourceFile>, Vec<Diagnostic>) {
     let (mut files, failures): (Vec<_>, Vec<_>) =
         read.collect::<Vec<_>>().into_iter().partition_result();
     // Resolving a path is slow, and only a file whose size comes twice can have been found twice.
-    let sizes = files.iter().map(|file| file.text.len()).collect_vec();
-    let (counts, mut seen) = (sizes.iter().counts(), FxHashSet::default());
-    let mut is_unique = sizes.iter().map(|size| counts[size] == 1);
-    files.retain(|file| {
-        is_unique.next() == Some(true)
-            || seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone()))
-    });
+    let counts = files.iter().map(|file| file.text.len()).counts();
+    let resolve = |file: &SourceFile| {
+        (counts[&file.text.len()] > 1)
+            .then(|| file.path.canonicalize().unwrap_or_else(|_| file.path.clone()))
+    };
+    let mut resolved = files.par_iter().map(resolve).collect::<Vec<_>>().into_iter();
+    let mut seen = FxHashSet::default();
+    files.retain(|_| resolved.next().flatten().is_none_or(|path| seen.insert(path)));
     diagnostics.extend(failures.into_iter().unique());
     if files.is_empty() && !diagnostics.iter().any(Diagnostic::is_error) {
         let message = format!("there is no AADL file in {}", quoted(&searched));

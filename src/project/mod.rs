@@ -10,6 +10,8 @@ mod relevance;
 mod roots;
 pub mod watch;
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
@@ -151,9 +153,15 @@ impl Files {
         files: Vec<SourceFile>,
         keep: fn(ast::File) -> ast::File,
     ) -> Self {
-        let ids: Vec<_> = files.into_iter().map(|file| sources.add(file)).collect();
-        let parsed = ids.par_iter().map(|&id| syntax::parse(id, &sources.file(id).text));
-        let (trees, diagnostics) = parsed.map(|(tree, said)| (Arc::new(keep(tree)), said)).unzip();
+        let mut ids: Vec<_> = files.into_iter().map(|file| sources.add(file)).collect();
+        // The largest files come first, so that no core is left with one at the end.
+        ids.sort_by_key(|&id| Reverse(sources.file(id).text.len()));
+        let parse = |id| {
+            let (tree, said) = syntax::parse(id, &sources.file(id).text);
+            (id, (Arc::new(keep(tree)), said))
+        };
+        let parsed: BTreeMap<_, _> = ids.into_iter().par_bridge().map(parse).collect();
+        let (trees, diagnostics) = parsed.into_values().unzip();
         Self { trees, diagnostics }
     }
 }
