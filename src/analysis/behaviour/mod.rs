@@ -39,7 +39,7 @@ pub use why::{Reasons, why};
 use self::evidence::Narrator;
 use self::inquiry::{Inquiry, Seen};
 use self::scopes::{Scope, Scopes};
-use super::execution::{Drive, Paces, Regime};
+use super::execution::{Drive, Paces};
 use super::{Options, Pair};
 use crate::design::{Protocol, TaskId};
 use crate::prose::listed;
@@ -101,8 +101,7 @@ fn compare_runs(
         }
     };
     behaviour.assumptions.extend(whole.setting.assumptions(&[pair.base, pair.variant]));
-    let is_timed = whole.setting.regime != Regime::Untimed;
-    behaviour.undecided.extend(setting::roaming(pair.variant).filter(|_| is_timed));
+    behaviour.undecided.extend(whole.setting.clone().covering(pair.variant).err());
     let (narrator, is_stuck) = (&Narrator::new(pair), behaviour.deadlock.is_some());
     let inquiry = Inquiry {
         pair,

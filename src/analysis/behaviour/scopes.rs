@@ -48,7 +48,7 @@ pub fn choose<'a>(
     let partners = (hops == 1).then(|| in_same_frames(pair, paces, kept)).flatten();
     let (clusters, demands) = partners.map(|it| demands(designs, &it, ages)).unzip();
     let enough = demands.iter().flatten().map(|it| it.hyper_period).max();
-    let setting = Setting::with_hyper_period(&designs, hops, enough)?;
+    let setting = Setting::with_hyper_period(&designs, hops, enough)?.covering(pair.base)?;
     let may_split =
         setting.keeps_to_frames && designs.iter().all(|it| it.0.must_precede.is_empty());
     let scope = |clusters: &Clusters, part: &Part| {
@@ -154,8 +154,10 @@ fn demands(
         let is_slow = is_late(designs[1].0, age.variant[0])
             || age.twins.iter().any(|twin| is_late(base, twin[0]));
         let clusters = ends.map(|body| by_clock.of(0, body));
-        // Across clocks, a message that is due by a frame is there whatever its sender's cluster does.
-        let by_frame = clusters[0] != clusters[1] && !is_slow && !age.twins.is_empty();
+        let has_delay = designs[1].0.streams[age.variant[0]].delay.is_some()
+            || age.twins.iter().any(|twin| base.streams[twin[0]].delay.is_some());
+        // Across clocks, a message that is only due by a frame is there whatever its sender's cluster does.
+        let by_frame = clusters[0] != clusters[1] && !has_delay && !age.twins.is_empty();
         let hyper_period = lcm(around_to, if by_frame { from } else { around_from });
         Demand { clusters, hyper_period, is_slow }
     };

@@ -105,10 +105,6 @@ impl Setting {
             && has_periods
             && any(&|paced| has_instant_access(paced, is_compared_twice));
         let is_timed = is_timed || may_lead;
-        // On one of its clocks a base has too many guarantees, and a variant too few executions.
-        if let Some(sentence) = roaming(designs[0].0).filter(|_| is_timed) {
-            return Err(sentence);
-        }
 
         let hyper_period =
             designs.iter().map(|(design, paces)| paces.hyper_period(design)).fold(longest, lcm);
@@ -148,6 +144,14 @@ impl Setting {
         };
         setting.fit(designs, &periods, hyper_period)?;
         Ok(setting)
+    }
+
+    /// An error is a sentence on why the executions that are unrolled are not all of the design's.
+    pub fn covering(self, design: &Design) -> Result<Self, String> {
+        match roaming(design).filter(|_| self.regime != Regime::Untimed) {
+            Some(reason) => Err(format!("Order and age, since {reason}")),
+            None => Ok(self),
+        }
     }
 
     /// For the same designs with fewer threads or streams, under the same rules.
@@ -309,11 +313,12 @@ fn has_instant_access((design, paces): Paced, is_unstated_zero: bool) -> bool {
     })
 }
 
-/// Says so if a thread may run on several clocks. With time it is only unrolled on the first.
+/// Says that a thread may run on several clocks. With time it is only unrolled on the first, where a
+/// base has too many guarantees and a variant too few executions.
 pub fn roaming(design: &Design) -> Option<String> {
     let thread = design.threads.iter().find(|thread| design.roams(thread))?;
     Some(format!(
-        "Order and age, since `{}` may run on processors with different clocks. Bind it to one, or give them one `Reference_Time`.",
+        "`{}` may run on processors with different clocks. Bind it to one, or give them one `Reference_Time`.",
         thread.element.path
     ))
 }

@@ -100,7 +100,7 @@ pub fn survey(design: &Design, options: &Options) -> Result<Survey, BadBase> {
         Ok(Some(deadlock)) => return Err(BadBase::Deadlock(deadlock)),
         Err(Undecided) => survey.undecided.push("Deadlock on locks.".to_owned()),
     }
-    let setting = match Setting::new(&[(design, &paces)], 1) {
+    let setting = match Setting::new(&[(design, &paces)], 1).and_then(|it| it.covering(design)) {
         Ok(setting) => setting,
         Err(sentence) => return Ok(Survey { undecided: vec![sentence], ..survey }),
     };

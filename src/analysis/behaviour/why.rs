@@ -45,7 +45,7 @@ pub fn why(
     options: &Options,
 ) -> Result<Vec<Explained>, BadBase> {
     let paces = Paces::of_design(design);
-    let setting = match Setting::new(&[(design, &paces)], 1) {
+    let setting = match Setting::new(&[(design, &paces)], 1).and_then(|it| it.covering(design)) {
         Ok(setting) => setting,
         Err(sentence) => return Ok(vec![(sentence, None, NONE)]),
     };

@@ -121,11 +121,16 @@ impl<'a> Demand<'a> {
         while let Some(id) = legs.next_if(|&it| !self.can_stall[it]) {
             let leg = &graph.legs[id];
             for &cause in graph.after.of(leg.steps.start) {
-                let feeder = graph.leg_of(cause).map(|it| &graph.legs[it].queues[..]);
-                if feeder != Some(&[queue]) || leg.queues.len() > 1 {
-                    all_ready = all_ready.max(proved.latest_for(graph, cause, leg.steps.start));
-                }
+                let feeder = graph.leg_of(cause).map(|it| &graph.legs[it]);
+                all_ready = all_ready.max(match feeder {
+                    // The group stays open until it holds this one too.
+                    Some(it) if it.queues[..] == [queue] && leg.queues.len() == 1 => {
+                        proved.earliest[it.steps.start]
+                    }
+                    _ => proved.latest_for(graph, cause, leg.steps.start),
+                });
             }
+            all_ready = all_ready.max(proved.earliest[leg.steps.start]);
             group.push(id);
             work = plus(work, self.work[id]);
             let end = plus(self.supply(queue, all_ready), work);

@@ -66,7 +66,6 @@ struct Builder<'a> {
     /// Whether a body's triggers come from another clock, directly or not. Its frames are then
     /// that clock's, and its own clock does not tell when they start.
     floats: IndexVec<BodyId, bool>,
-    driving: FxHashSet<ClockId>,
     /// The schedulers under which some thread states a priority.
     with_priorities: FxHashSet<Queue>,
 }
@@ -131,7 +130,6 @@ impl<'a> Builder<'a> {
             calls,
             shared,
             floats: index_vec![false; design.bodies.len()],
-            driving: clocks::driving(design),
             with_priorities: (design.threads.iter().filter(|thread| thread.priority.is_some()))
                 .map(|thread| Queue { core: thread.cores[0], partition: thread.partition })
                 .collect(),

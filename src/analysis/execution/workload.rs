@@ -135,10 +135,12 @@ impl<'a> Workload<'a> {
                 if count > 0 && self.supply(queue, bounds.earliest[first].time()) > end {
                     break;
                 }
+                // What it waits for on this core can come no later than itself, and so is in the burst.
                 let is_outer = |cause: &&EventId| !self.takes_turn_with(leg, **cause);
                 let causes = graph.after.of(first).iter().filter(is_outer);
-                ready =
-                    causes.map(|&it| bounds.latest_for(graph, it, first)).fold(ready, Moment::max);
+                ready = causes
+                    .map(|&it| bounds.latest_for(graph, it, first))
+                    .fold(ready.max(bounds.earliest[first]), Moment::max);
                 work = (work + self.work[leg]).min(UNBOUNDED);
                 (end, count) = (self.supply(queue, ready.time()) + work, count + 1);
                 if ready == Moment::NEVER || work == UNBOUNDED || self.waits_outside[leg] {

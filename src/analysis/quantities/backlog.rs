@@ -205,7 +205,8 @@ pub fn by_executions(
     unstated_as_zero: bool,
     options: &Options,
 ) -> bool {
-    let setting = (!chosen.is_empty()).then(|| Setting::new(&[(design, paces)], 1));
+    let setting =
+        (!chosen.is_empty()).then(|| Setting::new(&[(design, paces)], 1)?.covering(design));
     let Some(Ok(setting)) = setting else { return false };
     let how = setting.unrolling(unstated_as_zero);
     let Ok(mut side) = Side::new(design, paces, &setting, how, options) else { return true };

@@ -5,11 +5,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::latency::{Course, Measured, Suspect, Timing, exceed};
 use super::{Figure, Inquiry, Latency, Quantities};
+use crate::analysis::behaviour::clusters::Clusters;
+use crate::analysis::behaviour::setting::roaming;
 use crate::analysis::certify::Claim;
 use crate::analysis::execution::{Paces, picos};
 use crate::analysis::names::Names;
 use crate::analysis::{Engine, Kind, Options, Pair, Timeline, codes};
-use crate::design::{Design, Flow, FlowId, Stated, TaskId, Time};
+use crate::design::{BodyId, Design, Flow, FlowId, Stated, TaskId, Time};
 use crate::diagnostic::Diagnostic;
 use crate::prose::listed;
 
@@ -64,10 +66,30 @@ fn measure(design: &Design, paces: &Paces, courses: &[Course], options: &Options
     let options = with_bounds(options);
     let timing =
         (!courses.is_empty()).then(|| Timing::new(design, paces, courses, &options)).flatten();
-    courses
-        .iter()
-        .map(|it| timing.as_ref().map(|timing| timing.measure(it)).unwrap_or_default())
-        .collect()
+    let adrift = near_roaming(design, paces);
+    let of_course = |course: &Course| {
+        let timing =
+            timing.as_ref().filter(|_| !course.bodies(design).any(|it| adrift.contains(&it)));
+        let unknown = || Measured {
+            latency: Latency { drains: true, ..Latency::default() },
+            ..Measured::default()
+        };
+        timing.map_or_else(unknown, |timing| timing.measure(course))
+    };
+    courses.iter().map(of_course).collect()
+}
+
+/// The bodies whose times can depend on a thread that has no one clock.
+fn near_roaming(design: &Design, paces: &Paces) -> FxHashSet<BodyId> {
+    let roams = |task: &TaskId| design.roams(&design.threads[design.executor_of(*task)]);
+    let roaming = design.tasks.indices().filter(roams).collect_vec();
+    if roaming.is_empty() {
+        return FxHashSet::default();
+    }
+    let clusters = Clusters::of_design((design, paces));
+    let theirs: FxHashSet<_> =
+        roaming.iter().map(|&it| clusters.of(0, design.tasks[it].body)).collect();
+    design.bodies.indices().filter(|&body| theirs.contains(&clusters.of(0, body))).collect()
 }
 
 fn with_bound(measured: &Measured, bound: Option<Stated<Time>>) -> Latency {
@@ -162,6 +184,11 @@ pub(super) fn compare(inquiry: &Inquiry, quantities: &mut Quantities) {
     let inquiry = &Inquiry { options: &with_bounds(options), ..*inquiry };
     let flows = Flows { inquiry, old, new, before, after, twins };
     flows.note_figures(quantities);
+    let reason =
+        roaming(pair.variant).or_else(|| roaming(pair.base)).filter(|_| !flows.new.is_empty());
+    quantities
+        .not_analysed
+        .extend(reason.map(|it| format!("Bounds on latency around one thread, since {it}")));
     let open = flows.open_questions(quantities);
     let (open, mut undecided) = flows.met_by_base(open, quantities);
     undecided.extend(flows.show(open, quantities));

@@ -175,7 +175,7 @@ pub fn seeds(count: u64) -> Range<u64> {
 
 /// Compares the answers for each seed, and counts the seeds with each kind of outcome.
 fn agree(flavour: Flavour, engine: Engine, seeds: Vec<u64>) -> BTreeMap<String, usize> {
-    let trial = |seed| (seed, Trial::new(&pair(flavour, seed), flavour, engine));
+    let trial = |seed| (seed, Trial::new(&pair(flavour, seed), seed, flavour, engine));
     let trials: Vec<_> = seeds.into_par_iter().map(trial).collect();
     let mut tally = BTreeMap::new();
     let mut wrong = BTreeMap::<_, Vec<_>>::new();
@@ -193,17 +193,23 @@ fn agree(flavour: Flavour, engine: Engine, seeds: Vec<u64>) -> BTreeMap<String, 
     let shown = (0..SHOWN)
         .flat_map(|at| wrong.iter().filter_map(move |(it, seeds)| Some((it, *seeds.get(at)?))));
     shown.take(SHOWN).par_bridge().for_each(|(symptom, seed)| {
-        let trial = |models: &_| Trial::new(models, flavour, engine);
+        let trial = |models: &_| Trial::new(models, seed, flavour, engine);
         let fails = |models: &_| trial(models).is_ok_and(|it| it.symptom().as_ref() == Some(symptom));
         let models = shrink::shrink(pair(flavour, seed), fails);
         let [base, variant] = models.each_ref().map(shrink::describe);
         let Trial { expected, found } = trial(&models).unwrap();
         let path = format!("{}/{flavour:?}-{seed}.aadl", env!("CARGO_TARGET_TMPDIR"));
-        std::fs::write(&path, text::pair_text(&models)).unwrap();
+        std::fs::write(&path, shuffled_text(&models, seed)).unwrap();
         println!("\n{symptom}: {path}\nbase\n{base}variant\n{variant}expected {expected}\nfound    {found}");
     });
     assert!(wrong.is_empty(), "the product and the reference disagree");
     tally
+}
+
+/// Most streams lead to a higher task, and the product must not profit from that order.
+fn shuffled_text([base, variant]: &[Model; 2], seed: u64) -> String {
+    let style = || text::Style { shuffle: Some(seed), ..text::Style::default() };
+    text::text(base, "Base", style()) + &text::text(variant, "Variant", style())
 }
 
 /// Both answers for one pair, with only the kinds that the reference decides.
@@ -214,9 +220,14 @@ struct Trial {
 
 impl Trial {
     /// A finding that the reference lacks must show once it compares a further hyper-period.
-    fn new(models: &[Model; 2], flavour: Flavour, engine: Engine) -> Result<Self, Unknown> {
+    fn new(
+        models: &[Model; 2],
+        seed: u64,
+        flavour: Flavour,
+        engine: Engine,
+    ) -> Result<Self, Unknown> {
         let expected = expect(models, flavour, 0, MOST_STATES)?;
-        let text = text::pair_text(models);
+        let text = shuffled_text(models, seed);
         let panicked = |_| Answer { errors: ["panic"].into(), ..Answer::default() };
         let found =
             std::panic::catch_unwind(|| product::answer(&text, engine)).unwrap_or_else(panicked);

@@ -81,6 +81,8 @@ impl<'a> Past<'a> {
             None if node.kind == Kind::Dispatch => &node.waits,
             _ => return None,
         };
+        // In a cycle of triggers, a quorum leads back to its own run.
+        self.premises.insert(id, None);
         let all: Option<Vec<_>> = causes.iter().map(|&cause| self.of(cause)).collect();
         let enough = node.quorum.as_ref().map_or(Some(Vec::new()), |(count, causes)| {
             let first =

@@ -2,22 +2,14 @@
 //! edge on its own clock bounds an event.
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Builder;
 use crate::analysis::execution::adjacency::Adjacency;
 use crate::analysis::execution::graph::*;
 use crate::analysis::execution::moment::Picos;
 use crate::analysis::execution::pace::Drive;
-use crate::design::{ClockId, Design, StreamKind};
-
-/// The clocks that send messages for which another waits.
-pub fn driving(design: &Design) -> FxHashSet<ClockId> {
-    let clock = |task| design.cores[design.threads[design.executor_of(task)].cores[0]].clock;
-    let awaited = design.streams.iter().filter(|it| it.kind != StreamKind::Port || it.is_awaited());
-    let ends = awaited.map(|it| (clock(it.producer), clock(it.consumers[0])));
-    ends.filter(|(from, to)| from != to).map(|(from, _)| from).collect()
-}
+use crate::design::ClockId;
 
 impl Builder<'_> {
     /// Puts arrivals, and what other clocks wait for, before the releases of later frames.

@@ -44,8 +44,7 @@ impl Builder<'_> {
             return Message { send, arrive };
         }
         // What its sender's clock sets off later cannot come before the message.
-        let origin =
-            self.graph.events[send].clock.filter(|it| !same_clock && self.driving.contains(it));
+        let origin = self.graph.events[send].clock.filter(|_| !same_clock);
         if let Some((origin, delay)) = origin.zip(stream.delay) {
             self.gap(send, arrive, picos(delay.value), GapKind::ByInstant(origin));
         }

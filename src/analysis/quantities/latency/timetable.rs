@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::{Course, ENDLESS};
 use crate::analysis::Options;
 use crate::analysis::behaviour::clusters::{Clusters, Demand, Part, gather};
-use crate::analysis::behaviour::setting::{Paced, Setting, roaming};
+use crate::analysis::behaviour::setting::{Paced, Setting};
 use crate::analysis::behaviour::side::Side;
 use crate::analysis::execution::*;
 use crate::analysis::quantities::series::{self, Counts, Series, runs_in};
@@ -75,12 +75,10 @@ struct Piece {
 }
 
 impl Timetable {
-    /// Absent if the design has no execution that meets its deadlines, its times are too long, a thread
-    /// has no one clock, or time has run out.
+    /// Absent if the design has no execution that meets its deadlines, its times are too long, or time has run out.
     pub fn new(paced: Paced, streams: Vec<StreamId>, options: &Options) -> Option<Self> {
         let design = paced.0;
-        let mut setting =
-            Setting::new(&[paced], LEAD_FRAMES).ok().filter(|_| roaming(design).is_none())?;
+        let mut setting = Setting::new(&[paced], LEAD_FRAMES).ok()?;
         setting.regime = Regime::Punctual;
         let pieces = split(paced, &setting, &streams).unwrap_or_else(|| {
             let paces = paced.1.only(|_| true, streams.iter().copied());
