@@ -75,7 +75,10 @@ pub fn choose<'a>(
         ages: (0..ages.len()).collect(),
         has_order: true,
     };
-    Ok(Scopes { whole, parts: parts.unwrap_or_default() })
+    // The largest come first, so that no core is left with one at the end.
+    let mut parts = parts.unwrap_or_default();
+    parts.sort_by(|a, b| b.setting.size.total_cmp(&a.setting.size));
+    Ok(Scopes { whole, parts })
 }
 
 impl Scope<'_> {

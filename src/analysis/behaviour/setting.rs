@@ -39,7 +39,7 @@ pub struct Setting {
     pub keeps_to_frames: bool,
     pub has_periods: bool,
     /// Roughly how many jobs and messages of one design are unrolled.
-    size: f64,
+    pub size: f64,
 }
 
 pub type Paced<'a> = (&'a Design, &'a Paces);
