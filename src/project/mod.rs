@@ -47,19 +47,19 @@ struct Files {
 impl Project {
     /// Parses the files, which form one namespace.
     pub fn new(files: Vec<SourceFile>) -> Self {
-        Self::keeping(files, |tree| tree)
+        Self::reading(files, syntax::parse)
     }
 
     /// A project that knows only what is wrong with its syntax, and needs no memory for the rest.
     #[doc(hidden)]
     pub fn syntax_only(files: Vec<SourceFile>) -> Self {
-        Self::keeping(files, |_| ast::File::default())
+        Self::reading(files, syntax::skim)
     }
 
-    fn keeping(files: Vec<SourceFile>, keep: fn(ast::File) -> ast::File) -> Self {
+    fn reading(files: Vec<SourceFile>, read: Reader) -> Self {
         let mut sources = Sources::default();
         let library = Arc::new(Library::load(&mut sources));
-        let files = Files::parse(&mut sources, files, keep);
+        let files = Files::parse(&mut sources, files, read);
         Self { sources, library, files, base_files: None }
     }
 
@@ -68,7 +68,7 @@ impl Project {
     /// An old copy often lies inside the variant's folder. A file that is in both sets therefore
     /// leaves the variant's if another file there declares one of its names.
     pub fn with_base(mut self, files: Vec<SourceFile>) -> Self {
-        let base_files = Files::parse(&mut self.sources, files, |tree| tree);
+        let base_files = Files::parse(&mut self.sources, files, syntax::parse);
         let path = |tree: &ast::File| plain(&self.sources.file(tree.id).path);
         let base_paths: FxHashSet<_> = base_files.trees.iter().map(|tree| path(tree)).collect();
         let is_shared = |tree: &ast::File| base_paths.contains(&path(tree));
@@ -147,18 +147,16 @@ impl Project {
     }
 }
 
+type Reader = fn(FileId, &str) -> (ast::File, Vec<Diagnostic>);
+
 impl Files {
-    fn parse(
-        sources: &mut Sources,
-        files: Vec<SourceFile>,
-        keep: fn(ast::File) -> ast::File,
-    ) -> Self {
+    fn parse(sources: &mut Sources, files: Vec<SourceFile>, read: Reader) -> Self {
         let mut ids: Vec<_> = files.into_iter().map(|file| sources.add(file)).collect();
         // The largest files come first, so that no core is left with one at the end.
         ids.sort_by_key(|&id| Reverse(sources.file(id).text.len()));
         let parse = |id| {
-            let (tree, said) = syntax::parse(id, &sources.file(id).text);
-            (id, (Arc::new(keep(tree)), said))
+            let (tree, said) = read(id, &sources.file(id).text);
+            (id, (Arc::new(tree), said))
         };
         let parsed: BTreeMap<_, _> = ids.into_iter().par_bridge().map(parse).collect();
         let (trees, diagnostics) = parsed.into_values().unzip();

@@ -28,6 +28,15 @@ pub const MAX_DIAGNOSTICS: usize = 1000;
 /// Parses one file. The tree holds all that could be read, whatever the errors, and the
 /// diagnostics are in the order of the text.
 pub fn parse(id: FileId, text: &str) -> (ast::File, Vec<Diagnostic>) {
+    read(id, text, false)
+}
+
+/// The same diagnostics with an empty tree, which takes far less memory.
+pub fn skim(id: FileId, text: &str) -> (ast::File, Vec<Diagnostic>) {
+    (ast::File::default(), read(id, text, true).1)
+}
+
+fn read(id: FileId, text: &str, is_skimming: bool) -> (ast::File, Vec<Diagnostic>) {
     let refuse = |limit: String| {
         let place = Span { file: id, start: 0, end: 0 };
         let error =
@@ -45,5 +54,5 @@ pub fn parse(id: FileId, text: &str) -> (ast::File, Vec<Diagnostic>) {
         }
         significant.push(token);
     }
-    grammar::parse(id, text, &significant)
+    grammar::parse(id, text, &significant, is_skimming)
 }

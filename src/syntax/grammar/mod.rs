@@ -27,8 +27,14 @@ use super::token::Token;
 use crate::diagnostic::Diagnostic;
 use crate::source::FileId;
 
-pub(super) fn parse(id: FileId, text: &str, tokens: &[Token]) -> (File, Vec<Diagnostic>) {
+pub(super) fn parse(
+    id: FileId,
+    text: &str,
+    tokens: &[Token],
+    is_skimming: bool,
+) -> (File, Vec<Diagnostic>) {
     let mut state = State::new(id, text, tokens);
+    state.is_skimming = is_skimming;
     let file = custom(package::file).parse_with_state(tokens, &mut state).into_output();
     let file = file.expect("the rule for a file recovers from every error");
     let (dialect, diagnostics) = state.finish();

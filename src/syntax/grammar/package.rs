@@ -107,6 +107,9 @@ fn declaration(input: &mut Input, section: &mut Section, wanted: &'static str) -
         (T::With, _) => section.withs.extend(input.parse(recovering(custom(with)))?),
         (T::Annex, _) => section.annexes.extend(input.parse(recovering(custom(annex)))?),
         _ if state.category(at).is_some() || state.starts_group_type(at) => {
+            if state.is_skimming {
+                section.classifiers.clear();
+            }
             section.classifiers.extend(input.parse(recovering(custom(classifier)))?);
         }
         _ => {

@@ -19,6 +19,8 @@ pub struct State<'t> {
     pub scope: Scope,
     pub package: Name,
     pub depth: u32,
+    /// Whether each classifier is dropped when the next is read.
+    pub is_skimming: bool,
     /// The furthest failure that is not reported yet.
     pub failure: Option<Failure>,
     /// The token at which reading went on after the last error.
@@ -83,6 +85,7 @@ impl<'t> State<'t> {
             scope: Scope::Package,
             package: Name::default(),
             depth: 0,
+            is_skimming: false,
             failure: None,
             resumed_at: None,
             refinement: None,

@@ -7,7 +7,7 @@ use aadl_equiv::diagnostic::Diagnostic;
 use aadl_equiv::instance::{instantiate, lint};
 use aadl_equiv::names::{Library, Namespace};
 use aadl_equiv::source::{SourceFile, Sources};
-use aadl_equiv::syntax::{parse, tokens};
+use aadl_equiv::syntax::{parse, skim, tokens};
 
 /// Tokens follow one another, leave out only blanks, and do not depend on letter case.
 pub fn lexer(bytes: &[u8]) {
@@ -27,6 +27,7 @@ pub fn parser(bytes: &[u8]) {
     let mut sources = Sources::default();
     let id = sources.add(SourceFile::decode("", bytes));
     let (_, diagnostics) = parse(id, &sources.file(id).text);
+    assert_eq!(skim(id, &sources.file(id).text).1, diagnostics);
     assert!(diagnostics.is_sorted_by_key(|it| it.span.expect("a place").start));
     check_places(&sources, &diagnostics);
 }

@@ -142,6 +142,8 @@ impl Simulator<'_> {
                 GapKind::MoreThan => {
                     self.not_until.insert(gap.to, graph.overdue_from(gap, moment.time()));
                 }
+                // A message that no clock waits for arrives at once.
+                GapKind::ByInstant(_) if graph.events[gap.to].clock.is_none() => {}
                 GapKind::ByBoundary(_) | GapKind::ByInstant(_) => {
                     if let Some(marker) = graph.marker_for(gap, moment) {
                         self.missing[marker] += 1;
