@@ -142,7 +142,6 @@ struct Pair<'a> {
     paced: [Paced<'a>; 2],
     unrolled: [Unrolled; 2],
     hyper_period: Time,
-    has_periods: bool,
     /// Jobs whose frames start before this are compared.
     compared: Time,
     /// Jobs whose frames start before this can affect those.
@@ -177,33 +176,27 @@ impl<'a> Pair<'a> {
         let until = (last + hyper_period - 1) / hyper_period * hyper_period;
         let unrolled = paced.each_ref().map(|paced| paced.unroll(until));
         let matched = models[0].tasks().filter(|&task| models[1].has(task)).collect();
-        Self {
-            models,
-            paced,
-            unrolled,
-            hyper_period,
-            has_periods,
-            compared,
-            until,
-            matched,
-            links,
-            readings,
-        }
+        Self { models, paced, unrolled, hyper_period, compared, until, matched, links, readings }
     }
 
     /// The tasks that can be unfinished at their deadlines, and whether that is all of them. Time
     /// goes on while runs lag ever more.
     fn late(&self, side: usize, most_states: usize) -> Result<(BTreeSet<Task>, bool), Unknown> {
+        // The `Period` of a triggered thread paces nothing, and iterations do not overlap.
+        let is_paced = self.paced.iter().any(|it| {
+            let mut threads = it.model.threads.iter().enumerate();
+            threads.any(|(at, thread)| thread.period.is_some() && it.keeps_own_period(at))
+        });
         let within = |periods: Time| {
             let (paced, until) = (&self.paced[side], periods * self.hyper_period);
-            let unrolled = paced.unroll(if self.has_periods { until } else { self.hyper_period });
+            let unrolled = paced.unroll(if is_paced { until } else { self.hyper_period });
             explore(&Machine::new(paced, &unrolled, Reading::Overrun, until), most_states)
         };
         let (mut periods, mut known) = (2, within(2)?);
         while known.late.len() < self.models[side].tasks().count() {
             periods = periods * 5 / 2;
             let Ok(longer) = within(periods) else { return Ok((known.late, false)) };
-            let is_steady = !self.has_periods || longer.lags == known.lags;
+            let is_steady = !is_paced || longer.lags == known.lags;
             let is_long = periods * self.hyper_period >= LONG_ENOUGH;
             let is_same = longer.late == known.late;
             if is_long || is_steady && is_same {
