@@ -105,3 +105,89 @@ impl<'a> Past<'a> {
             && (!other.takes_locks || (other.only_keeps_core && takes_core))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use index_vec::index_vec;
+
+    use super::*;
+    use crate::analysis::execution::graph::{LegId, QueueId};
+    use crate::analysis::execution::shape::{Node, Place};
+    use crate::design::ClockId;
+
+    /// A writer runs twice, as nodes 0 to 3. A more urgent reader, 4 and 5, waits for its first run
+    /// and for node 6, which comes a tick earlier. Tells why the reader ends before the step.
+    fn premises(step: usize, change: impl FnOnce(&mut Shape, &mut Course)) -> Option<Vec<usize>> {
+        let waits: [&[usize]; 7] = [&[], &[0], &[1], &[2], &[1, 6], &[4], &[]];
+        let node = |(id, waits): (usize, &[usize])| Node {
+            kind: if id < 6 { Kind::Step(LegId::new(id / 2)) } else { Kind::Free },
+            clock: Some(ClockId::new(0)),
+            waits: waits.iter().copied().map(NodeId::new).collect(),
+            ..Node::default()
+        };
+        let leg = |(id, rank): (usize, usize)| Leg {
+            clock: ClockId::new(0),
+            steps: NodeId::new(2 * id)..NodeId::new(2 * id + 2),
+            jobs: Default::default(),
+            queue: QueueId::new(0),
+            rank: Some(rank),
+            takes_locks: false,
+            only_keeps_core: false,
+        };
+        let nodes = waits.into_iter().enumerate().map(node).collect();
+        let legs = [1, 1, 0].into_iter().enumerate().map(leg).collect();
+        let place = |tick| Place { tick, moment: None, is_in_cut: false };
+        let mut places = index_vec![place(1); 4];
+        places.extend([2, 2, 0].map(place));
+        let (mut shape, mut course) =
+            (Shape { nodes, legs, ..Shape::default() }, Course { places, runs: Vec::new() });
+        change(&mut shape, &mut course);
+        let premises = Past::new(&shape, &course, NodeId::new(step)).of(NodeId::new(5))?;
+        Some(premises.into_iter().map(NodeId::index).collect())
+    }
+
+    #[test]
+    fn only_a_more_urgent_leg_of_the_same_queue_that_has_its_input_comes_first() {
+        assert_eq!(premises(2, |_, _| {}), Some(vec![6]));
+        assert_eq!(premises(0, |_, _| {}), None);
+        let changes: [fn(&mut Shape, &mut Course); 7] = [
+            |shape, _| shape.legs[2].rank = Some(1),
+            |shape, _| shape.legs[2].rank = Some(2),
+            |shape, _| shape.legs[2].rank = None,
+            |shape, _| shape.legs[2].queue = QueueId::new(1),
+            |shape, _| shape.legs[2].takes_locks = true,
+            |shape, _| shape.nodes[6].clock = Some(ClockId::new(1)),
+            |_, course| course.places[6].tick = 1,
+        ];
+        assert_eq!(changes.map(|change| premises(2, change)), [const { None }; 7]);
+    }
+
+    #[test]
+    fn without_preemption_it_comes_only_before_the_take_of_the_core() {
+        let keeping = |step, legs: &[usize], has_lock: bool| {
+            premises(step, |shape, _| {
+                for &leg in legs {
+                    (shape.legs[leg].takes_locks, shape.legs[leg].only_keeps_core) = (true, true);
+                }
+                shape.legs[2].only_keeps_core &= !has_lock;
+            })
+        };
+        assert_eq!(keeping(2, &[1, 2], false), Some(vec![6]));
+        let others =
+            [keeping(3, &[1, 2], false), keeping(2, &[2], false), keeping(2, &[1, 2], true)];
+        assert_eq!(others, [None, None, None]);
+    }
+
+    #[test]
+    fn a_dispatch_comes_first_if_enough_of_its_causes_do() {
+        let needing = |count| {
+            premises(2, |shape, course| {
+                let causes = [3, 0, 5].map(NodeId::new).into_iter().collect();
+                (shape.nodes[6].kind, shape.nodes[6].quorum) =
+                    (Kind::Dispatch, Some((count, causes)));
+                course.places[6].tick = 1;
+            })
+        };
+        assert_eq!([1, 2].map(needing), [Some(vec![]), None]);
+    }
+}

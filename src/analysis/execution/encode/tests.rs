@@ -62,6 +62,23 @@ fn time_may_pass_before_a_lock_is_taken_where_no_deadline_counts() {
     assert!(check(&locking(threads, "a", ONE_CLOCK), Regime::Adrift, 0..100) > 0);
 }
 
+#[test]
+fn a_writer_may_go_on_before_a_reader_that_is_no_more_urgent_or_blocked_or_elsewhere() {
+    let readers = [("one", 1, ""), ("one", 2, "b c"), ("two", 2, ""), ("one", 2, "")];
+    let schedulers = ["", "Preemptive_Scheduler => false applies to one;"];
+    for ((place, priority, users), scheduler) in readers.into_iter().cartesian_product(schedulers) {
+        let threads = [("a", "one", 1, 4), ("b", place, priority, 4), ("c", "two", 1, 8)];
+        let threads = threads.map(|(name, place, priority, period)| {
+            format!(
+                "{name}: thread T {{Period => {period} ps; Priority => {priority};
+                  Compute_Execution_Time => 0 ps .. 5 ps; Actual_Processor_Binding => (reference ({place}));}};"
+            )
+        });
+        let stream = vec!["port a.o -> b.i {Chaotic::InOrder => true;}".to_owned()];
+        assert!(check(&model(&threads, stream, users, scheduler), Regime::Late, 0..12) > 0);
+    }
+}
+
 /// Tries the states of the plans with these seeds, and returns how many there were.
 fn check(text: &str, regime: Regime, seeds: Range<u64>) -> usize {
     let design = design(text, "Top.i");
@@ -86,7 +103,9 @@ fn check(text: &str, regime: Regime, seeds: Range<u64>) -> usize {
                     panic!("{precision:?}: no {goal:?} in {:?}\n{text}", graph.events)
                 };
                 // What this forbids must leave the later goals their models.
-                encoding.forbid_cycles(&encoding.decode(&model));
+                let course = encoding.decode(&model);
+                encoding.forbid_cycles(&course);
+                encoding.forbid_inversions(&course);
             }
         }
     }
