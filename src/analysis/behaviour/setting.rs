@@ -237,7 +237,9 @@ impl Setting {
     ) -> Result<(), String> {
         let density = designs.iter().map(|&paced| jobs_per_pico(paced)).fold(0.0, f64::max);
         let limit = job_limit(designs);
-        let longest = periods.last().copied().unwrap_or(1);
+        // Windows are unrolled up to the last deadline, however short the span is.
+        let stated = designs.iter().flat_map(|(design, _)| times(design)).map(picos);
+        let longest = stated.chain(periods.last().copied()).max().unwrap_or(1);
         let window_changes =
             designs.iter().flat_map(|(design, _)| &design.partitions).map(|partition| {
                 partition.windows.len() as f64 * longest as f64 / picos(partition.cycle) as f64
@@ -245,7 +247,7 @@ impl Setting {
         let causes = || periods.iter().rev().take(8).map(|&period| as_time(period)).join(", ");
         if window_changes.sum::<f64>() > limit {
             return Err(format!(
-                "Order and age, since a period of {} holds too many partition windows.",
+                "Order and age, since a time of {} holds too many partition windows.",
                 as_time(longest)
             ));
         }
