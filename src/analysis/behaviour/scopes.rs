@@ -154,11 +154,11 @@ fn demands(
         let is_late = |design: &Design, stream: StreamId| {
             open_ended_delay(design, stream, work(design, writer(design, stream)), from).is_some()
         };
-        let is_slow = is_late(designs[1].0, age.variant[0])
-            || age.twins.iter().any(|twin| is_late(base, twin[0]));
+        let twins = age.twins.iter().map(|twin| (base, twin[0]));
+        let mut streams = twins.chain([(designs[1].0, age.variant[0])]);
+        let is_slow = streams.clone().any(|(design, stream)| is_late(design, stream));
         let clusters = ends.map(|body| by_clock.of(0, body));
-        let has_delay = designs[1].0.streams[age.variant[0]].delay.is_some()
-            || age.twins.iter().any(|twin| base.streams[twin[0]].delay.is_some());
+        let has_delay = streams.any(|(design, stream)| design.streams[stream].delay.is_some());
         // Across clocks, a message that is only due by a frame is there whatever its sender's cluster does.
         let by_frame = clusters[0] != clusters[1] && !has_delay && !age.twins.is_empty();
         let hyper_period = lcm(around_to, if by_frame { from } else { around_from });

@@ -17,8 +17,7 @@ pub struct Side<'a> {
     pub oracle: Oracle<'a>,
     /// How many runs of each body are compared.
     pub compared: IndexVec<BodyId, usize>,
-    /// How many are over by the horizon.
-    finished: IndexVec<BodyId, usize>,
+    horizon: Picos,
     pub cut_short: IndexVec<BodyId, bool>,
 }
 
@@ -52,23 +51,20 @@ impl<'a> Side<'a> {
         if let Some(stuck) = stuck(&graph, &waits, options) {
             return Err(Refusal::Deadlock(deadlock::among(design, &graph, &stuck)));
         }
-        let count = |span: Picos, must_settle: bool| {
-            let of_body = |(body, runs)| {
-                let frames = each(runs).map(|run: RunId| graph.runs[run].frame);
+        let compared = (graph.runs_of.iter_enumerated())
+            .map(|(body, runs)| {
+                let frames = each(runs).map(|run| graph.runs[run].frame);
                 // Job numbers agree between the designs only up to the first run that is left out.
-                let span = if cut_short[body] { 1 } else { span };
-                let is_whole = |settled| !must_settle || settled <= setting.horizon;
+                let span = if cut_short[body] { 1 } else { setting.span };
+                let is_whole = |settled| setting.cut_off.is_none() || settled <= setting.horizon;
                 frames.take_while(|frame| frame.start < span && is_whole(frame.settled)).count()
-            };
-            graph.runs_of.iter_enumerated().map(of_body).collect()
-        };
-        let compared = count(setting.span, setting.cut_off.is_some());
-        let finished = count(setting.horizon, true);
+            })
+            .collect();
         let mut oracle = oracle(graph, options).map_err(|failure| refusal(design, &failure))?;
         if setting.cut_off.is_some() {
             oracle.only_search();
         }
-        Ok(Self { design, paces, oracle, compared, finished, cut_short })
+        Ok(Self { design, paces, oracle, compared, horizon: setting.horizon, cut_short })
     }
 
     pub fn graph(&self) -> &JobGraph {
@@ -92,8 +88,9 @@ impl<'a> Side<'a> {
     /// Whether no job that is left out can meet this one.
     pub fn is_finished(&self, job: JobId) -> bool {
         let run = self.graph().jobs[job].run;
-        let body = self.graph().runs[run].body;
-        self.graph().number_of(run) < self.compared[body].max(self.finished[body])
+        let Run { body, frame, .. } = self.graph().runs[run];
+        self.graph().number_of(run) < self.compared[body]
+            || (!self.cut_short[body] && frame.settled <= self.horizon)
     }
 
     pub fn job(&self, task: TaskId, number: usize) -> JobId {

@@ -294,10 +294,15 @@ impl JobGraph {
         self.locks.iter().map(private).collect()
     }
 
+    /// Whether a leg takes data or a thread, and not just its core.
+    pub fn takes_held(&self, leg: &Leg) -> bool {
+        each(&leg.steps).any(|step| self.held_by(step).is_some())
+    }
+
     /// Whether the only lock of a leg is that of a scheduler that does not preempt.
     pub fn only_keeps_core(&self, leg: LegId) -> bool {
         let leg = &self.legs[leg];
-        leg.takes_locks && each(&leg.steps).all(|step| self.held_by(step).is_none())
+        leg.takes_locks && !self.takes_held(leg)
     }
 
     pub fn spans_clocks(&self, lock: LockId) -> bool {

@@ -3,7 +3,7 @@
 use super::adjacency::Adjacency;
 use super::bounds::Bounds;
 use super::dag::Dag;
-use super::graph::{EventId, EventKind, JobGraph, LegId, each};
+use super::graph::{EventId, EventKind, JobGraph, LegId};
 use super::priority;
 use super::stuck::Stuck;
 
@@ -56,7 +56,7 @@ pub fn is_exact(graph: &JobGraph) -> bool {
             (&graph.legs[leg].steps, &graph.runs[graph.jobs[graph.legs[leg].jobs.start].run]);
         let only_released = graph.after.of(steps.start) == [run.release]
             && matches!(graph.kind(run.release), EventKind::Instant(_) | EventKind::Release(_));
-        let locks_data = each(steps).any(|step| graph.held_by(step).is_some());
+        let locks_data = graph.takes_held(&graph.legs[leg]);
         only_released && !sends_early && !locks_data && run.end == steps.end - 1
     };
     !graph.is_timed()

@@ -27,8 +27,7 @@ pub fn overloaded(side: &Side) -> IndexVec<TaskId, bool> {
         let share = |&queue| {
             graph.windows_of(queue).map_or(1.0, |it| it.supply(it.cycle) as f64 / it.cycle as f64)
         };
-        let (supply, all) =
-            (queues.iter().map(share).sum::<f64>(), legs.iter().map(load).sum::<f64>());
+        let supply: f64 = queues.iter().map(share).sum();
         // Legs with no priority may run before all others, and after them. So their work can pile
         // up behind the least urgent, and then hold up the most urgent.
         let has_unranked_work = legs.iter().any(|leg| leg.priority.is_none() && load(leg) > 0.0);
@@ -40,7 +39,7 @@ pub fn overloaded(side: &Side) -> IndexVec<TaskId, bool> {
         });
         for leg in legs {
             let rank = leg.priority.filter(|_| !has_unranked_work);
-            let is_over = all > supply + MARGIN && too_low.is_none_or(|it| rank <= it.0);
+            let is_over = too_low.is_some_and(|it| rank <= it.0);
             for job in each(&leg.jobs).map(|job| graph.jobs[job]) {
                 overloaded[job.task] = is_over && graph.runs[job.run].due.is_some();
             }
@@ -57,7 +56,7 @@ fn lasting_priority(side: &Side, leg: &Leg) -> Option<i64> {
     // While it waits for a lock or a reply, its writers can pass their whole backlog on.
     let can_wait = run.jobs != leg.jobs
         || run.end != leg.steps.end - 1
-        || each(&leg.steps).any(|step| graph.held_by(step).is_some())
+        || graph.takes_held(leg)
         || leg.thread != design.bodies[run.body].thread;
     let of_writer = |&stream: &StreamId| {
         let last = graph.run(writer(design, stream), 0).jobs.end - 1;
